@@ -1,0 +1,2 @@
+# The headline model.
+_base_ = "../dfaster_busi.py"

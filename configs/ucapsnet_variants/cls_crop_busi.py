@@ -1,0 +1,6 @@
+# Stage 2 sees the part of the scan around the mask.
+_base_ = "../ucapsnet_cls_busi.py"
+
+_base_.train_dataloader.dataset.pipeline[0].transforms[2].kind = "crop"
+_base_.val_dataloader.dataset.pipeline[2].kind = "crop"
+_base_.test_dataloader.dataset.pipeline[2].kind = "crop"

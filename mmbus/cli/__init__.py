@@ -1,0 +1,1 @@
+"""Argument parsing. Each command imports what it needs when it runs, so ``--help`` is instant."""

@@ -1,0 +1,16 @@
+"""Train and test small models on generated phantoms. Needs no data and no network."""
+
+import argparse
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="where to write (default: new, in work_dirs/demo)"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    from mmbus.demo import demo
+
+    demo(args.out)

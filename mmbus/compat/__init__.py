@@ -1,0 +1,1 @@
+"""All that bridges the OpenMMLab releases to current PyTorch. Nothing else patches anything."""

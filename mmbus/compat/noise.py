@@ -1,0 +1,25 @@
+"""Warnings about OpenMMLab's own code, on which a user cannot act."""
+
+import logging
+import warnings
+
+_MESSAGES = (
+    "pkg_resources is deprecated",
+    "torch.meshgrid: in an upcoming release",
+    r"`torch\.(jit|cuda\.amp)\.",
+    "Failed to add .*, please provide the `save_dir`",
+)
+
+
+def silence_deprecations() -> None:
+    for category in (DeprecationWarning, FutureWarning):
+        warnings.filterwarnings(
+            "ignore", category=category, module="mm(engine|cv|det|seg|pretrain)"
+        )
+    for message in _MESSAGES:
+        warnings.filterwarnings("ignore", message)
+
+
+def is_not_noise(record: logging.LogRecord) -> bool:
+    """A log filter: MMEngine warns of its own use of ``FileClient`` at every checkpoint."""
+    return not str(record.msg).startswith(('"FileClient" will be', '"HardDiskBackend" is'))

@@ -1,0 +1,82 @@
+"""One part of one fold of a prepared data set."""
+
+from typing import Any
+
+import numpy as np
+from mmengine.dataset import BaseDataset
+from mmengine.logging import print_log
+
+from mmbus.prepare.dataset import CLASSES, LABELS, Record
+from mmbus.prepare.folds import deal
+from mmbus.prepare.locate import open_dataset
+from mmbus.registry import register
+
+INNER_FOLDS = 2
+
+
+@register("DATASETS")
+class ScanDataset(BaseDataset):
+    """Scans with their lesions, for detection and segmentation.
+
+    Args:
+        data_root: The folder that ``mmbus prepare`` wrote.
+        fold: Which fold.
+        part: "train", "val" or "test".
+        normals: Whether to include the scans without a lesion.
+        inner: 0 or 1 to keep only that half of the part, for cross-fitting.
+    """
+
+    METAINFO = {"classes": CLASSES, "palette": [(60, 200, 90), (235, 60, 60)]}  # noqa: RUF012
+
+    def __init__(
+        self,
+        data_root: str,
+        fold: int,
+        part: str,
+        normals: bool = True,
+        inner: int | None = None,
+        **kwargs: Any,
+    ) -> None:
+        self.fold, self.part, self.normals, self.inner = fold, part, normals, inner
+        super().__init__(data_root=data_root, test_mode=part != "train", **kwargs)
+
+    def load_data_list(self) -> list[dict[str, Any]]:
+        dataset = open_dataset(self.data_root)
+        records = dataset.part(self.fold, self.part)
+        if self.inner is not None:
+            labels, groups = np.array([(record.label, record.group) for record in records]).T
+            halves = deal(labels, groups, INNER_FOLDS, seed="inner")
+            records = [records[i] for i in np.flatnonzero(halves == self.inner)]
+        counts = [f"{sum(r.label == label for r in records)} {label}" for label in LABELS]
+        print_log(
+            f"{dataset.root.name}, fold {self.fold}, {self.part}: {', '.join(counts)}"
+            f"{'' if self.normals else ' (the normal ones are left out)'}",
+            "current",
+        )
+        return self.describe_all([r for r in records if self.normals or r.label != "normal"])
+
+    def describe_all(self, records: list[Record]) -> list[dict[str, Any]]:
+        return [self.describe(record) for record in records]
+
+    def describe(self, record: Record) -> dict[str, Any]:
+        """Return what the pipeline starts from."""
+        return {
+            "img_id": record.id,
+            "img_path": str(record.image),
+            "height": record.height,
+            "width": record.width,
+            "hash": record.hash,
+            "twins": record.twins,
+            "mask_paths": record.masks,
+            "instances": [
+                {"bbox": box, "bbox_label": CLASSES.index(record.label), "ignore_flag": 0}
+                for box in record.boxes.tolist()
+            ],
+        }
+
+
+@register("DATASETS", "mmseg")
+class SegScanDataset(ScanDataset):
+    """The same scans, with the classes that mmseg's visualiser draws."""
+
+    METAINFO = {"classes": ("background", "lesion"), "palette": [(0, 0, 0), (255, 200, 0)]}  # noqa: RUF012

@@ -1,0 +1,42 @@
+"""The main jobs from end to end, on phantoms."""
+
+import time
+from pathlib import Path
+
+import mmbus.plugin  # noqa: F401
+from mmbus.engine import testing
+from mmbus.engine.pipeline import assemble, train_pipeline
+from mmbus.engine.settings import load_config
+from mmbus.engine.training import TrainFlags, train
+from mmbus.errors import MmbusError
+from mmbus.prepare import build
+from mmbus.prepare.phantoms import write_phantoms
+
+PHANTOMS = {"benign": 90, "malignant": 90, "normal": 20}
+CAUTION = "Phantoms are not patients: these figures show that the code learns, and nothing more."
+
+
+def demo(out: Path | None = None) -> None:
+    out = out or Path("work_dirs", "demo", time.strftime("%Y%m%d_%H%M%S"))
+    if any(out.glob("*")):
+        raise MmbusError(f"{out} is not empty. Choose another --out.")
+
+    print("1/3 Generating and preparing phantom scans", flush=True)
+    write_phantoms(out / "phantoms", PHANTOMS)
+    print(build.describe(build.prepare(out / "phantoms", out / "data")))
+
+    print("\n2/3 Training and testing a small D-Faster R-CNN", flush=True)
+    drawn = testing.TestFlags(show_dir="pictures")
+    run = train(load_config("dfaster_demo"), TrainFlags(out / "data", work_dir=out / "dfaster"))
+    detection = testing.test(load_config("dfaster_demo"), run, drawn)
+    print(testing.describe(detection))
+
+    print("\n3/3 Training and testing a small UCapsNet", flush=True)
+    cfg = load_config("ucapsnet_demo")
+    run, _ = train_pipeline(cfg, TrainFlags(out / "data", work_dir=out / "ucapsnet"))
+    diagnosis = testing.test(assemble(cfg), run, drawn)
+
+    for name, folder in (("D-Faster R-CNN", detection), ("UCapsNet", diagnosis)):
+        print(f"\n{name}, on held-out phantoms:\n{testing.describe(folder)}")
+        print(f"Pictures are in {folder / 'pictures'}")
+    print(f"\n{CAUTION}")

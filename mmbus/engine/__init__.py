@@ -1,0 +1,1 @@
+"""Hooks, and the glue around MMEngine's stock Runner."""

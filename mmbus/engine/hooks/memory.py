@@ -1,0 +1,27 @@
+"""Reuse freed memory when training on a CPU."""
+
+import ctypes
+import platform
+
+from mmengine.device import get_device
+from mmengine.hooks import Hook
+from mmengine.runner import Runner
+
+from mmbus.registry import register
+
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+
+
+@register("HOOKS")
+class KeepMemoryHook(Hook):
+    """Tells glibc to keep freed blocks, for the rest of the process.
+
+    By default it hands each large tensor back to the kernel, and the next step then pays a page
+    fault for every 4 KiB of it.
+    """
+
+    def before_train(self, runner: Runner) -> None:
+        if get_device() == "cpu" and platform.libc_ver()[0] == "glibc":
+            libc = ctypes.CDLL(None)
+            libc.mallopt(_M_MMAP_MAX, 0)
+            libc.mallopt(_M_TRIM_THRESHOLD, -1)

@@ -1,0 +1,39 @@
+"""Draw each test scan."""
+
+from pathlib import Path
+from typing import Any
+
+from mmengine.hooks import Hook
+from mmengine.runner import Runner
+
+from mmbus.evaluation.samples import to_prediction
+from mmbus.io.images import write_png
+from mmbus.prepare.dataset import find_records
+from mmbus.registry import register
+from mmbus.report.overlay import draw_comparison
+
+
+@register("HOOKS")
+class OverlayHook(Hook):
+    """Saves the reference beside the prediction in ``out_dir``, or shows them, for any model."""
+
+    def __init__(
+        self, out_dir: str | None = None, show: bool = False, wait_time: float = 2
+    ) -> None:
+        self.out_dir, self.show, self.wait_time = out_dir, show, wait_time
+
+    def before_test(self, runner: Runner) -> None:
+        dataset = runner.test_dataloader.dataset
+        paths = [dataset.get_data_info(i)["img_path"] for i in range(len(dataset))]
+        self.records = dict(zip(paths, find_records(paths), strict=True))
+
+    def after_test_iter(
+        self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = ()
+    ) -> None:
+        for sample in outputs:
+            record = self.records[sample.img_path]
+            picture = draw_comparison(record, to_prediction(sample.to_dict()))
+            if self.out_dir:
+                write_png(Path(self.out_dir, f"{record.id}.png"), picture)
+            if self.show:
+                runner.visualizer.show(picture, record.id, self.wait_time)

@@ -1,0 +1,77 @@
+"""Record what a model trained on, and refuse to score it on that."""
+
+from pathlib import Path
+from typing import Any
+
+from mmengine.hooks import Hook
+from mmengine.runner import Runner
+
+from mmbus.engine.provenance import provenance, stamp
+from mmbus.engine.settings import SHORTHANDS, walk
+from mmbus.errors import MmbusError
+from mmbus.io.images import pixel_hash, read_scan
+from mmbus.models.weights import read_checkpoint
+from mmbus.registry import register
+
+
+@register("HOOKS")
+class ProvenanceHook(Hook):
+    """Keeps the hashes of all scans that a model and its ancestors trained on.
+
+    Validating or testing on one of them, or on a duplicate of one, stops the run unless
+    ``allow_seen`` is set.
+    """
+
+    priority = "HIGH"
+
+    def __init__(self, allow_seen: bool = False) -> None:
+        self.allow_seen = allow_seen
+        self.trained_on: set[str] = set()
+
+    def before_run(self, runner: Runner) -> None:
+        if stray := [key for key in SHORTHANDS if key in runner.cfg]:
+            raise MmbusError(
+                f"Only mmbus's tools pass a top-level {stray[0]} on to the loaders. With this "
+                f"tool, use --cfg-options test_dataloader.dataset.{stray[0]}=VALUE"
+            )
+
+    def after_load_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
+        self._inherit(checkpoint)
+
+    def before_train(self, runner: Runner) -> None:
+        for node in walk(runner.cfg.get("model", {})):
+            source = Path(node.get("checkpoint") or "")
+            if source.suffix == ".pth" and source.is_file():
+                self._inherit(read_checkpoint(source))
+        self.trained_on |= {scan["hash"] for scan in _scans(runner.train_dataloader.dataset)}
+        if runner.val_loop is not None:
+            self._refuse_seen(runner.val_dataloader.dataset, "validation")
+
+    def before_test(self, runner: Runner) -> None:
+        self._refuse_seen(runner.test_dataloader.dataset, "test")
+
+    def before_save_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
+        checkpoint["meta"]["mmbus"] = stamp(runner.cfg, self.trained_on)
+
+    def _inherit(self, checkpoint: dict[str, Any]) -> None:
+        self.trained_on |= set(provenance(checkpoint).get("trained_on", ()))
+
+    def _refuse_seen(self, dataset: Any, part: str) -> None:
+        seen = [scan for scan in _scans(dataset) if scan["twins"] & self.trained_on]
+        if seen and not self.allow_seen:
+            raise MmbusError(
+                f"This model trained on {len(seen)} of the {len(dataset)} {part} scans or on their "
+                f"duplicates, such as {Path(seen[0]['img_path']).name}, so its figures would be "
+                "too high. Use the data set and fold that it was trained with. To go on anyway: "
+                "--cfg-options default_hooks.provenance.allow_seen=True"
+            )
+
+
+def _scans(dataset: Any) -> list[dict[str, Any]]:
+    """List any data set's scans. One that mmbus did not prepare is hashed from its files."""
+    scans = [dataset.get_data_info(i) for i in range(len(dataset))]
+    for scan in scans:
+        if "hash" not in scan:
+            scan["hash"] = pixel_hash(read_scan(scan["img_path"]))
+            scan["twins"] = {scan["hash"]}
+    return scans

@@ -1,0 +1,79 @@
+"""A run's folder, and the stock Runner that works in it."""
+
+import contextlib
+import io
+import logging
+import sys
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from mmengine.config import Config
+from mmengine.dist import barrier, is_main_process
+from mmengine.registry import RUNNERS, DefaultScope
+from mmengine.runner import Runner
+
+from mmbus.compat.noise import is_not_noise
+from mmbus.engine.hooks.checkpoint import BEST, LAST
+from mmbus.engine.settings import LOADERS
+from mmbus.errors import MmbusError
+
+
+def find_checkpoint(path: str | Path) -> str:
+    """Return a checkpoint's path or URL. A run's folder stands for its best checkpoint."""
+    if "://" in str(path):
+        return str(path)
+    for candidate in (Path(path), Path(path, BEST), Path(path, LAST)):
+        if candidate.is_file():
+            return str(candidate)
+    known = sorted(Path("work_dirs").glob(f"*/*/{BEST}"))[:10]
+    advice = "\n  ".join(["Found here:", *map(str, known)]) if known else "Train one first."
+    raise MmbusError(f"There is no checkpoint at {path}. {advice}")
+
+
+def holds_run(folder: Path) -> bool:
+    return any(folder.glob("*.pth")) or any(folder.glob(f"*/{LAST}"))
+
+
+@contextlib.contextmanager
+def claimed(folder: Path, resume: bool) -> Iterator[None]:
+    """Hold ``folder`` for this training alone, if it is unused or being resumed."""
+    if not resume and holds_run(folder):
+        raise MmbusError(
+            f"{folder} already holds a run. Add --resume to continue it, "
+            "or choose another --work-dir or --seed."
+        )
+    barrier()
+    with contextlib.ExitStack() as stack:
+        if is_main_process():
+            folder.mkdir(parents=True, exist_ok=True)
+            try:
+                stack.enter_context(FileLock(folder / ".lock", timeout=0))
+            except Timeout:
+                raise MmbusError(f"Another process is training into {folder}.") from None
+        yield
+
+
+@contextlib.contextmanager
+def stock_runner(cfg: Config) -> Iterator[Runner]:
+    """Yield a Runner, and leave the caller's default scope as it was.
+
+    The environment, config and hook listings go to the log file only.
+    """
+    for name in LOADERS:
+        if cfg.get(name) and not cfg[name].get("num_workers"):
+            cfg[name].pop("persistent_workers", None)
+    # Loggers, message hubs and visualisers are shared by name within a process.
+    name = f"{Path(cfg.filename or 'run').stem}_{uuid.uuid4().hex[:6]}"
+    cfg.setdefault("experiment_name", name)
+    if cfg.get("visualizer"):
+        cfg.visualizer.name = name
+    with DefaultScope.overwrite_default_scope(cfg.get("default_scope", "mmengine")):
+        with contextlib.redirect_stdout(io.StringIO()):
+            runner = RUNNERS.build(cfg) if "runner_type" in cfg else Runner.from_cfg(cfg)
+        runner.logger.addFilter(is_not_noise)
+        for handler in runner.logger.handlers:
+            if not isinstance(handler, logging.FileHandler):
+                handler.setStream(sys.stdout)
+        yield runner

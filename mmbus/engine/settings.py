@@ -1,0 +1,98 @@
+"""Read a config, and point all its loaders at one data set and fold."""
+
+import argparse
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from mmengine.config import Config, DictAction
+
+from mmbus.catalog import config_path
+from mmbus.datasets.stage_masks import REFERENCE, StageMasks, default_folder
+from mmbus.errors import MmbusError
+from mmbus.prepare.locate import open_dataset
+
+LOADERS = ("train_dataloader", "val_dataloader", "test_dataloader")
+SHORTHANDS = ("data_root", "fold", "masks")
+
+
+def parse_options(pairs: Sequence[str]) -> dict[str, Any]:
+    """Parse the ``KEY=VALUE`` words of ``--cfg-options`` as MMEngine does."""
+    if bad := [pair for pair in pairs if "=" not in pair]:
+        raise MmbusError(f"--cfg-options takes KEY=VALUE, not {bad[0]}")
+    parsed = argparse.Namespace()
+    DictAction([], "options")(argparse.ArgumentParser(), parsed, pairs)
+    return parsed.options
+
+
+def load_config(config: str | Path, options: dict[str, Any] | None = None) -> Config:
+    """Read a config by path or name, with ``options`` as in ``--cfg-options``."""
+    path = config_path(config)
+    try:
+        cfg = Config.fromfile(path)
+        cfg.merge_from_dict(options or {})
+    except (OSError, SyntaxError, NameError, KeyError, TypeError) as error:
+        raise MmbusError(f"Cannot read the config {path}: {error}") from error
+    return cfg
+
+
+def choose_data(
+    cfg: Config, data: str | Path | None, fold: int | None, trained: dict[str, Any] | None = None
+) -> None:
+    """Set the data set, the fold and stage 1's masks of every loader, and check that they exist.
+
+    The arguments come first, then a top-level ``data_root``, ``fold`` or ``masks`` in the config,
+    then those that a checkpoint was ``trained`` with, and last what each loader says itself.
+    """
+    trained = trained or {}
+    last_root = trained.get("data") if Path(trained.get("data") or "").exists() else None
+    roots = [data, cfg.pop("data_root", None), last_root]
+    folds = [fold, cfg.pop("fold", None), trained.get("fold")]
+    masks = cfg.pop("masks", None)
+    for name in LOADERS:
+        for settings in loader_settings(cfg.get(name)):
+            dataset = open_dataset(_first([*roots, settings["data_root"]]))
+            settings.update(data_root=str(dataset.root), fold=_first([*folds, settings["fold"]]))
+            dataset.check_fold(settings["fold"])
+            if "masks" in settings:
+                fallback = default_folder(dataset.root, settings["fold"])
+                folder = masks or settings["masks"] or trained.get("masks") or fallback
+                if folder != REFERENCE:
+                    folder = str(StageMasks(folder).folder.resolve())
+                settings["masks"] = folder
+
+
+def choose_launcher(cfg: Config, launcher: str) -> None:
+    """Under torchrun, "none" would start rivals for one folder, so it means "pytorch"."""
+    under_torchrun = "TORCHELASTIC_RUN_ID" in os.environ
+    cfg.launcher = "pytorch" if launcher == "none" and under_torchrun else launcher
+
+
+def data_of(loader: dict[str, Any]) -> tuple[str, int]:
+    """Return the data set and fold that a loader's config reads."""
+    for settings in loader_settings(loader):
+        return settings["data_root"], settings["fold"]
+    raise MmbusError(
+        "The config reads no prepared data set. Use ScanDataset, or the host library's own tools "
+        "with mean and std set in model.data_preprocessor."
+    )
+
+
+def loader_settings(loader: Any) -> Iterator[dict[str, Any]]:
+    """Yield the config of each mmbus data set in a loader, inside wrappers too."""
+    return (node for node in walk(loader) if "part" in node and "fold" in node)
+
+
+def walk(node: Any) -> Iterator[dict[str, Any]]:
+    """Yield every dict in a config."""
+    if isinstance(node, dict):
+        yield node
+        node = list(node.values())
+    if isinstance(node, list | tuple):
+        for child in node:
+            yield from walk(child)
+
+
+def _first(choices: list[Any]) -> Any:
+    return next(choice for choice in choices if choice is not None)

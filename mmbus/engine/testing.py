@@ -1,0 +1,111 @@
+"""Test a checkpoint on the stock Runner."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+from mmdet.evaluation import DumpDetResults
+from mmengine.config import Config
+from mmengine.dist import is_main_process
+from mmengine.evaluator import DumpResults
+
+from mmbus.compat.distributed import join_processes
+from mmbus.engine.provenance import provenance
+from mmbus.engine.runs import find_checkpoint, holds_run, stock_runner
+from mmbus.engine.settings import choose_data, choose_launcher, data_of
+from mmbus.errors import MmbusError
+from mmbus.evaluation.metrics import ScanMetric
+from mmbus.io.files import read_json, write_json
+from mmbus.models.weights import read_checkpoint
+
+
+@dataclass(frozen=True)
+class TestFlags:
+    """The flags of ``mmbus test``."""
+
+    data: str | Path | None = None
+    fold: int | None = None
+    work_dir: str | Path | None = None
+    out: str | None = None
+    show: bool = False
+    show_dir: str | None = None
+    wait_time: float = 2.0
+    tta: bool = False
+    launcher: str = "none"
+
+
+def test(cfg: Config, checkpoint: str | Path, flags: TestFlags) -> Path:
+    """Test, and return the folder that has ``metrics.json`` and ``predictions.json``."""
+    if flags.out and not flags.out.endswith((".pkl", ".pickle")):
+        raise MmbusError("--out must end in .pkl or .pickle.")
+    cfg.load_from, cfg.resume = find_checkpoint(checkpoint), False
+    choose_data(cfg, flags.data, flags.fold, provenance(read_checkpoint(cfg.load_from)))
+    choose_launcher(cfg, flags.launcher)
+    folder = _folder(cfg, flags)
+    cfg.work_dir = str(folder)
+    if flags.show or flags.show_dir:
+        _draw(cfg, flags, folder)
+    if flags.tta:
+        _augment(cfg)
+
+    join_processes(cfg)
+    with stock_runner(cfg) as runner:
+        metrics = runner.test_evaluator.metrics
+        for metric in metrics:
+            if isinstance(metric, ScanMetric):
+                metric.out_dir = str(folder)
+        if flags.out:
+            dump = DumpDetResults if cfg.default_scope == "mmdet" else DumpResults
+            metrics.append(dump(flags.out))
+        figures = runner.test()
+    if is_main_process():
+        scores = {
+            name: {"value": None if math.isnan(value) else value}
+            for name, value in figures.items()
+            if name not in ("time", "data_time")
+        }
+        write_json(folder / "metrics.json", {"metrics": scores})
+    return folder
+
+
+def describe(folder: Path) -> str:
+    """List a test's figures, and say where its files are."""
+    lines = []
+    for name, score in read_json(folder / "metrics.json")["metrics"].items():
+        value = score["value"]
+        text = "undefined" if value is None else f"{value:.3f}" if type(value) is float else value
+        lines.append(f"  {name:<22}{text}")
+    return "\n".join([*lines, f"Figures and predictions are in {folder}"])
+
+
+def _folder(cfg: Config, flags: TestFlags) -> Path:
+    """Never a run's own folder, where the Runner would overwrite the config."""
+    if flags.work_dir and not holds_run(Path(flags.work_dir)):
+        return Path(flags.work_dir)
+    checkpoint = Path(cfg.load_from)
+    run = flags.work_dir or (checkpoint.parent if checkpoint.is_file() else "work_dirs")
+    root, fold = data_of(cfg.test_dataloader)
+    name = f"{checkpoint.stem}_{Path(root).name}_fold{fold}{'_tta' if flags.tta else ''}"
+    return Path(run, "test", name)
+
+
+def _draw(cfg: Config, flags: TestFlags, folder: Path) -> None:
+    out_dir = flags.show_dir and str((folder / flags.show_dir).resolve())
+    cfg.default_hooks.overlay = {
+        "type": "OverlayHook",
+        "out_dir": out_dir,
+        "show": flags.show,
+        "wait_time": flags.wait_time,
+    }
+
+
+def _augment(cfg: Config) -> None:
+    """Use the config's ``tta_pipeline``, or else the test pipeline with and without a mirror."""
+    if "tta_model" not in cfg:
+        raise MmbusError("--tta needs a tta_model in the config.")
+    dataset = cfg.test_dataloader.dataset
+    *steps, pack = dataset.pipeline
+    flips = [{"type": "RandomFlip", "prob": prob} for prob in (0.0, 1.0)]
+    mirrored = [*steps, {"type": "TestTimeAug", "transforms": [flips, [pack]]}]
+    dataset.pipeline = cfg.get("tta_pipeline", mirrored)
+    cfg.model = {**cfg.tta_model, "module": cfg.model}

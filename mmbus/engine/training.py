@@ -1,0 +1,113 @@
+"""Train a config on the stock Runner."""
+
+import copy
+from dataclasses import dataclass
+from pathlib import Path
+
+from mmengine.config import Config
+from mmengine.device import get_device
+from mmengine.dist import barrier, is_main_process
+from mmengine.runner import Runner, find_latest_checkpoint
+
+from mmbus.compat.distributed import join_processes
+from mmbus.engine.hooks.checkpoint import LAST
+from mmbus.engine.hooks.loading import bare_model
+from mmbus.engine.provenance import provenance
+from mmbus.engine.runs import claimed, find_checkpoint, stock_runner
+from mmbus.engine.settings import choose_data, choose_launcher, data_of
+from mmbus.errors import MmbusError
+from mmbus.io.files import staged
+from mmbus.models.weights import WeightsError, read_checkpoint
+
+# These describe one invocation. In a saved config they would send the next tool into this run.
+_NOT_SAVED = ("work_dir", "resume", "load_from", "launcher", "experiment_name")
+
+
+@dataclass(frozen=True)
+class TrainFlags:
+    """The flags of ``mmbus train``. ``resume`` is a checkpoint, or "auto" for the last one."""
+
+    data: str | Path | None = None
+    fold: int | None = None
+    seed: int | None = None
+    work_dir: str | Path | None = None
+    resume: str | None = None
+    amp: bool = False
+    auto_scale_lr: bool = False
+    launcher: str = "none"
+
+
+def train(cfg: Config, flags: TrainFlags, option_prefix: str = "") -> Path:
+    """Train, and return the run's folder. ``option_prefix`` is a stage's key in a pipeline."""
+    folder = flags.work_dir or cfg.get("work_dir")
+    resume = flags.resume or ((cfg.get("load_from") or "auto") if cfg.get("resume") else None)
+    source = _resume_source(resume, folder)
+    trained = provenance(read_checkpoint(source)) if source else {}
+    apply_flags(cfg, flags, trained)
+    folder = Path(folder or default_folder(cfg.filename, cfg))
+    source = source or _resume_source(resume, folder)
+    cfg.work_dir, cfg.resume = str(folder), bool(source)
+    if source or cfg.get("load_from"):
+        cfg.load_from = find_checkpoint(source or cfg.load_from)
+
+    join_processes(cfg)
+    own_checkpoint = not source or Path(source).resolve().parent == folder.resolve()
+    with claimed(folder, bool(resume) and own_checkpoint), stock_runner(cfg) as runner:
+        save_config(cfg, folder)
+        runner.logger.info(f"Training on {get_device()}, into {folder}")
+        try:
+            runner.train()
+        except WeightsError as error:
+            raise MmbusError(f"{error}\n{_remedy(runner, error, option_prefix)}") from error
+    barrier()
+    return folder
+
+
+def apply_flags(cfg: Config, flags: TrainFlags, trained: dict[str, object] | None = None) -> None:
+    choose_data(cfg, flags.data, flags.fold, trained)
+    choose_launcher(cfg, flags.launcher)
+    cfg.setdefault("randomness", {"seed": None})
+    if flags.seed is not None:
+        cfg.randomness.seed = flags.seed
+    if flags.amp:
+        cfg.optim_wrapper.type = "Bf16OptimWrapper" if get_device() == "cpu" else "AmpOptimWrapper"
+    if flags.auto_scale_lr:
+        if "base_batch_size" not in (cfg.get("auto_scale_lr") or {}):
+            raise MmbusError("--auto-scale-lr needs auto_scale_lr.base_batch_size in the config.")
+        cfg.auto_scale_lr.enable = True
+
+
+def default_folder(config: str, cfg: Config) -> Path:
+    root, fold = data_of(cfg.train_dataloader)
+    name = f"{Path(root).name}_fold{fold}_seed{cfg.randomness.get('seed')}"
+    return Path("work_dirs", Path(config).stem, name)
+
+
+def save_config(cfg: Config, folder: Path) -> None:
+    if is_main_process():
+        saved = copy.deepcopy(cfg)
+        for key in _NOT_SAVED:
+            saved.pop(key, None)
+        with staged(folder / Path(cfg.filename).name) as draft:
+            saved.dump(draft)
+
+
+def _resume_source(resume: str | None, folder: str | Path | None) -> str | None:
+    if resume is None:
+        return None
+    if resume != "auto":
+        return find_checkpoint(Path(resume, LAST) if Path(resume).is_dir() else resume)
+    if folder and Path(folder, LAST).is_file():
+        return str(Path(folder, LAST))
+    if folder and Path(folder, "last_checkpoint").is_file():
+        return find_latest_checkpoint(folder)
+    return None
+
+
+def _remedy(runner: Runner, error: WeightsError, option_prefix: str) -> str:
+    names = {module: name for name, module in bare_model(runner).named_modules()}
+    key = f"{option_prefix}model.{names[error.module]}.init_cfg"
+    return (
+        f"To use a local file, add:           --cfg-options {key}.checkpoint=FILE\n"
+        f"To start from random weights, add:  --cfg-options {key}=None"
+    )

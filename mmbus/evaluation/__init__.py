@@ -1,0 +1,1 @@
+"""Metrics as plain NumPy functions. ``metrics`` has their registered wrappers."""

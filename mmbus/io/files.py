@@ -1,0 +1,49 @@
+"""Files that are written whole or not at all, and that carry a format version."""
+
+import json
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from mmbus.errors import MmbusError
+
+FORMAT = 1
+
+
+@contextmanager
+def staged(target: Path) -> Iterator[Path]:
+    """Yield a path for a file or folder, which replaces ``target`` if the block finishes."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as folder:
+        draft = Path(folder, target.name)
+        yield draft
+        if draft.is_dir() and target.is_dir():
+            target.replace(Path(folder, f"{target.name}.old"))
+        draft.replace(target)
+
+
+def write_json(path: Path, content: dict[str, Any]) -> None:
+    """Write ``content`` with the current format version."""
+    with staged(path) as draft:
+        draft.write_text(json.dumps({"format": FORMAT, **content}, indent=1), encoding="utf-8")
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """Read what :func:`write_json` wrote."""
+    try:
+        content = json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise MmbusError(f"Cannot read {path}: {error}") from error
+    check_format(content, path)
+    return content
+
+
+def check_format(content: dict[str, Any], name: object) -> None:
+    """Refuse what a later release wrote."""
+    if content.get("format", FORMAT) > FORMAT:
+        raise MmbusError(
+            f"{name} has format {content['format']}, and this mmbus reads up to {FORMAT}. "
+            "Upgrade mmbus to open it."
+        )

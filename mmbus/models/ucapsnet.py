@@ -1,0 +1,38 @@
+"""UCapsNet's two trained stages as one model."""
+
+from typing import Any
+
+import numpy as np
+from mmengine.model import BaseModel
+
+from mmbus.errors import MmbusError
+from mmbus.models.scan_model import ScanModel
+from mmbus.registry import register
+
+
+@register("MODELS", "mmseg")
+class UCapsNet(BaseModel):
+    """A scan in, a mask and a probability out. An empty mask is not classified.
+
+    ``segmenter`` and ``classifier`` are the arguments of a :class:`ScanModel` each.
+    """
+
+    def __init__(self, segmenter: dict[str, Any], classifier: dict[str, Any], **_: None) -> None:
+        super().__init__()
+        self.segmenter = ScanModel(**segmenter)
+        self.classifier = ScanModel(**classifier)
+
+    def test_step(self, data: dict[str, Any]) -> list[Any]:
+        """The inputs are whole BGR scans, as (3, H, W): each stage resizes them its own way."""
+        for image, sample in zip(data["inputs"], data["data_samples"], strict=True):
+            scan = np.ascontiguousarray(image.permute(1, 2, 0).cpu().numpy())
+            sample.pred_sem_seg = self.segmenter(scan).pred_sem_seg
+            mask = sample.pred_sem_seg.data[0].cpu().numpy() > 0
+            if mask.any():
+                sample.pred_score = self.classifier(scan, lesion_mask=mask).pred_score
+        return data["data_samples"]
+
+    val_step = test_step
+
+    def forward(self, *args: Any, **kwargs: Any) -> Any:
+        raise MmbusError("UCapsNet's stages train apart. Train it with: mmbus train ucapsnet_busi")

@@ -1,0 +1,10 @@
+"""Importing this registers all of mmbus: ``custom_imports = dict(imports=["mmbus.plugin"])``."""
+
+import mmbus.compat.stack
+
+# isort: split
+import mmbus.datasets
+import mmbus.engine.hooks
+import mmbus.engine.optim
+import mmbus.evaluation.metrics
+import mmbus.models  # noqa: F401

@@ -1,0 +1,112 @@
+"""A prepared data set on disk. ``docs/data.md`` describes its files."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from mmbus.errors import MmbusError
+from mmbus.io.files import read_json
+from mmbus.io.images import read_union
+
+CLASSES = ("benign", "malignant")
+LABELS = (*CLASSES, "normal")
+PARTS = ("train", "val", "test")
+BOX = ["x1", "y1", "x2", "y2"]
+
+
+@dataclass(frozen=True)
+class Record:
+    """One scan of a data set.
+
+    ``boxes`` is (lesions, 4), as x1, y1, x2, y2 in its pixels. ``twins`` holds the hashes that
+    a model must not have trained on to be tested on this scan: its own and its group's.
+    """
+
+    id: str
+    source: str
+    label: str
+    group: str
+    hash: str
+    twins: frozenset[str]
+    width: int
+    height: int
+    image: Path
+    masks: list[Path]
+    boxes: np.ndarray
+
+    def mask(self) -> np.ndarray:
+        """Return all its lesions as one mask."""
+        return read_union(self.masks, (self.height, self.width))
+
+
+class Dataset:
+    """The folder that ``mmbus prepare`` wrote."""
+
+    def __init__(self, root: str | Path) -> None:
+        self.root = Path(root).resolve()
+        if not is_dataset(self.root):
+            raise MmbusError(
+                f"{root} is not a prepared data set. Make one with: mmbus prepare SOURCE --out DIR"
+            )
+        self.info = read_json(self.root / "dataset.json")
+        self.manifest = self._table("manifest.csv")
+
+    def part(self, fold: int, part: str) -> list[Record]:
+        """Return the training, validation or test scans of a fold."""
+        self.check_fold(fold)
+        if part not in PARTS:
+            raise MmbusError(f"There is no part {part!r}. Choose from {', '.join(PARTS)}.")
+        chosen = self.manifest[f"part_{fold}"] == part
+        return [record for record, keep in zip(self.records, chosen, strict=True) if keep]
+
+    def statistics(self, fold: int) -> dict[str, list[float]]:
+        """Return the RGB ``mean`` and ``std`` of a fold's training scans."""
+        self.check_fold(fold)
+        return self.info["statistics"][fold]
+
+    @cached_property
+    def records(self) -> list[Record]:
+        lesions = defaultdict(list)
+        for lesion in self._table("lesions.csv").to_dict("records"):
+            lesions[lesion["id"]].append(lesion)
+        unit = "hash" if self.info["split"] == "paper" else "group"
+        twins = self.manifest.groupby(unit)["hash"].agg(frozenset).to_dict()
+        return [
+            Record(
+                **{key: row[key] for key in ("id", "source", "label", "group", "hash")},
+                twins=twins[row[unit]],
+                width=int(row["width"]),
+                height=int(row["height"]),
+                image=self.root / row["image"],
+                masks=[self.root / lesion["mask"] for lesion in lesions[row["id"]]],
+                boxes=np.array(
+                    [[lesion[side] for side in BOX] for lesion in lesions[row["id"]]], np.float32
+                ).reshape(-1, 4),
+            )
+            for row in self.manifest.to_dict("records")
+        ]
+
+    def _table(self, name: str) -> pd.DataFrame:
+        return pd.read_csv(self.root / name, dtype=str, keep_default_na=False)
+
+    def check_fold(self, fold: int) -> None:
+        folds = range(self.info["folds"])
+        if fold not in folds:
+            raise MmbusError(f"{self.root} has no fold {fold}. Its folds are {list(folds)}.")
+
+
+def is_dataset(path: Path) -> bool:
+    return (path / "dataset.json").is_file() and (path / "manifest.csv").is_file()
+
+
+def find_records(images: Sequence[str]) -> list[Record]:
+    """Return the records of image files that lie in prepared data sets."""
+    paths = [Path(image).absolute() for image in images]
+    datasets = {root: Dataset(root) for root in {path.parents[1] for path in paths}}
+    records = {(root, r.id): r for root, dataset in datasets.items() for r in dataset.records}
+    return [records[path.parents[1], path.stem] for path in paths]

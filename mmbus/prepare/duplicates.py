@@ -1,0 +1,115 @@
+"""Find scans of one frame or of neighbouring frames, though re-cropped or re-annotated.
+
+SIFT features vote for candidate pairs. A pair is confirmed if a similarity transform fits
+its matches and the texture of the aligned scans correlates. Callipers and captions
+match between unrelated scans, but tissue does not.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+MAX_SIDE = 384
+FEATURES = 600
+NEIGHBOURS = 6
+CANDIDATES = 8
+MIN_MATCHES = 5
+MIN_OVERLAP = 0.3
+MIN_CORRELATION = 0.42
+
+
+@dataclass
+class Signature:
+    """What is compared of a scan: its texture and its SIFT features, at a reduced size."""
+
+    texture: np.ndarray
+    points: np.ndarray
+    descriptors: np.ndarray
+
+    @classmethod
+    def of(cls, scan: np.ndarray) -> "Signature":
+        grey = scan if scan.ndim == 2 else cv2.cvtColor(scan, cv2.COLOR_RGB2GRAY)
+        scale = min(1.0, MAX_SIDE / max(grey.shape))
+        grey = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        sift = cv2.SIFT.create(FEATURES, contrastThreshold=0.02)
+        keypoints, descriptors = sift.detectAndCompute(grey, None)
+        if not keypoints:
+            descriptors = np.empty((0, 128), np.float32)
+        points = np.array([keypoint.pt for keypoint in keypoints], np.float32)
+        return cls(_texture(grey), points, descriptors)
+
+
+def find_groups(signatures: Sequence[Signature], hashes: Sequence[str]) -> list[str]:
+    """Return each scan's group, named by the lowest pixel hash among its duplicates."""
+    candidates = _candidates(signatures)
+    with ThreadPoolExecutor() as pool:
+        scores = pool.map(lambda pair: similarity(*(signatures[i] for i in pair)), candidates)
+    pairs = [pair for pair, s in zip(candidates, scores, strict=True) if s >= MIN_CORRELATION]
+    first: dict[str, int] = {}
+    pairs += [(first.setdefault(digest, i), i) for i, digest in enumerate(hashes)]
+    graph = coo_array((np.ones(len(pairs)), np.array(pairs).T), shape=(len(hashes),) * 2)
+    _, components = connected_components(graph, directed=False)
+    names: dict[int, str] = {}
+    for digest, component in sorted(zip(hashes, components, strict=True)):
+        names.setdefault(component, digest)
+    return [names[component] for component in components]
+
+
+def similarity(a: Signature, b: Signature) -> float:
+    """Return the correlation of two scans' texture once aligned, or 0 if they don't align."""
+    # One match per feature of b: a repeated calliper dot must not collapse the transform.
+    matches = {
+        best.trainIdx: best.queryIdx
+        for best, *others in cv2.BFMatcher().knnMatch(a.descriptors, b.descriptors, k=2)
+        if others and best.distance < 0.85 * others[0].distance
+    }
+    if len(matches) < MIN_MATCHES:
+        return 0.0
+    transform, inliers = cv2.estimateAffinePartial2D(
+        a.points[list(matches.values())], b.points[list(matches)], ransacReprojThreshold=4
+    )
+    if transform is None or inliers.sum() < MIN_MATCHES:
+        return 0.0
+    scale = np.hypot(*transform[0, :2])
+    size = b.texture.shape[::-1]
+    overlap = cv2.warpAffine(np.ones(a.texture.shape, np.uint8), transform, size) > 0
+    smaller_area = min(a.texture.size * scale**2, b.texture.size)
+    if not 0.4 < scale < 2.5 or overlap.sum() < MIN_OVERLAP * smaller_area:
+        return 0.0
+    x, y = cv2.warpAffine(a.texture, transform, size)[overlap], b.texture[overlap]
+    return float((x * y).sum() / (np.sqrt((x * x).sum() * (y * y).sum()) + 1e-6))
+
+
+def _texture(grey: np.ndarray) -> np.ndarray:
+    """Band-pass the scan, and clip it so that bright annotations weigh no more than tissue."""
+    pixels = grey.astype(np.float32)
+    band = cv2.GaussianBlur(pixels, (0, 0), 2) - cv2.GaussianBlur(pixels, (0, 0), 8)
+    return band.clip(-15, 15)
+
+
+def _candidates(signatures: Sequence[Signature]) -> list[tuple[int, int]]:
+    """Pair each scan with the scans that hold most of its features' nearest neighbours."""
+    descriptors = np.concatenate([signature.descriptors for signature in signatures])
+    if len(descriptors) < NEIGHBOURS:
+        return []
+    owners = np.repeat(np.arange(len(signatures)), [len(s.descriptors) for s in signatures])
+    cv2.setRNGSeed(0)
+    index = cv2.flann.Index(descriptors, {"algorithm": 1, "trees": 2})
+
+    def partners(i: int) -> list[int]:
+        if not len(signatures[i].descriptors):
+            return []
+        found, distances = index.knnSearch(signatures[i].descriptors, NEIGHBOURS, params={})
+        distinctive = distances < 0.7 * distances[:, -1:]
+        votes = Counter(j for j in owners[found[distinctive]].tolist() if j != i)
+        return [j for j, count in votes.most_common(CANDIDATES) if count > 1]
+
+    with ThreadPoolExecutor() as pool:
+        lists = list(pool.map(partners, range(len(signatures))))
+    return sorted({(min(i, j), max(i, j)) for i, found in enumerate(lists) for j in found})

@@ -1,0 +1,64 @@
+import os
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+import mmbus.plugin  # noqa: F401
+from mmbus.engine import testing
+from mmbus.engine.pipeline import train_pipeline
+from mmbus.engine.settings import load_config
+from mmbus.engine.training import TrainFlags, train
+from mmbus.prepare.build import prepare
+from mmbus.prepare.phantoms import write_phantoms
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    random.seed(0)
+    np.random.seed(0)
+    torch.manual_seed(0)
+
+
+@pytest.fixture(scope="session")
+def source(tmp_path_factory):
+    """Phantoms in BUSI's layout. Copy it before changing it."""
+    folder = tmp_path_factory.mktemp("source") / "scans"
+    write_phantoms(folder, {"benign": 20, "malignant": 20, "normal": 10})
+    return folder
+
+
+@pytest.fixture(scope="session")
+def data(source, tmp_path_factory):
+    return prepare(source, tmp_path_factory.mktemp("data") / "phantoms")
+
+
+@pytest.fixture(scope="session")
+def detector(data, tmp_path_factory):
+    """The run of a tiny D-Faster R-CNN, on fold 2."""
+    cfg = load_config("dfaster_demo", {"train_cfg.max_epochs": 10, "param_scheduler.0.end": 10})
+    return train(cfg, TrainFlags(data.root, fold=2, work_dir=tmp_path_factory.mktemp("detector")))
+
+
+@pytest.fixture(scope="session")
+def detector_test(detector):
+    cfg = load_config("dfaster_demo")
+    return testing.test(cfg, detector, testing.TestFlags(show_dir="pictures"))
+
+
+@pytest.fixture(scope="session")
+def pair(data, tmp_path_factory):
+    """The run of a tiny cross-fitted UCapsNet on fold 1, and the folder of its test."""
+    cfg = load_config("ucapsnet_demo", {"cross_fit": True, "cls.train_cfg.max_epochs": 2})
+    flags = TrainFlags(data.root, fold=1, work_dir=tmp_path_factory.mktemp("pair"))
+    return train_pipeline(cfg, flags)
+
+
+@pytest.fixture(scope="session")
+def busi():
+    """The folder with Dataset_BUSI_with_GT and the published dataset_comment_list.csv."""
+    if "MMBUS_BUSI" not in os.environ:
+        pytest.skip("MMBUS_BUSI does not name the real data")
+    return Path(os.environ["MMBUS_BUSI"])

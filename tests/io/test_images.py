@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from PIL import Image
+from support import square
+
+from mmbus.errors import MmbusError
+from mmbus.io.images import pixel_hash, read_mask, read_scan
+
+MASK = square(32, 8, 8, 24, 16)
+GREY = np.arange(24 * 32).reshape(24, 32).astype(np.uint8)
+
+
+def palette(colours):
+    image = Image.fromarray(MASK.astype(np.uint8)).convert("P")
+    image.putpalette(colours)
+    return image
+
+
+def rgba(colour, alpha):
+    return Image.fromarray(np.dstack([colour] * 3 + [alpha]).astype(np.uint8))
+
+
+MASKS = {
+    "1-bit": Image.fromarray(MASK),
+    "0 and 1": Image.fromarray(MASK.astype(np.uint8)),
+    "0 and 255": Image.fromarray(MASK.astype(np.uint8) * 255),
+    "16-bit 0 and 1": Image.fromarray(MASK.astype(np.uint16)),
+    "palette": palette([0, 0, 0, 0, 0, 128]),
+    "rgb": Image.fromarray(MASK).convert("RGB"),
+    "opaque rgba": rgba(MASK * 255, np.full(MASK.shape, 255)),
+    "white on transparent": rgba(np.full(MASK.shape, 255), MASK * 255),
+}
+
+
+@pytest.mark.parametrize("kind", MASKS)
+def test_every_kind_of_mask_gives_the_same_lesion(kind, tmp_path):
+    MASKS[kind].save(tmp_path / "mask.png")
+    assert np.array_equal(read_mask(tmp_path / "mask.png"), MASK)
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB", "RGBA", "LA", "P", "16-bit"])
+def test_a_grey_scan_has_one_hash_in_every_encoding(mode, tmp_path):
+    wide = Image.fromarray(GREY.astype(np.uint16) * 257)
+    (wide if mode == "16-bit" else Image.fromarray(GREY).convert(mode)).save(tmp_path / "a.png")
+    assert pixel_hash(read_scan(tmp_path / "a.png")) == pixel_hash(GREY)
+
+
+def test_colour_is_kept(tmp_path):
+    colour = np.dstack([GREY, GREY, GREY[::-1]])
+    Image.fromarray(colour).save(tmp_path / "a.png")
+    assert np.array_equal(read_scan(tmp_path / "a.png"), colour)
+
+
+def test_exif_rotation_is_applied(tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(GREY).save(tmp_path / "a.png", exif=exif)
+    assert np.array_equal(read_scan(tmp_path / "a.png"), np.rot90(GREY, -1))
+
+
+def test_truncated_and_huge_files_are_named(source, tmp_path):
+    (tmp_path / "cut.png").write_bytes(next(source.glob("*/*1.png")).read_bytes()[:2000])
+    with pytest.raises(MmbusError, match=r"cut\.png.*truncated"):
+        read_scan(tmp_path / "cut.png")
+    Image.new("1", (6000, 6000)).save(tmp_path / "huge.png")
+    with pytest.raises(MmbusError, match="more than 25,000,000 pixels"):
+        read_scan(tmp_path / "huge.png")

@@ -1,0 +1,99 @@
+import shutil
+import zipfile
+
+import numpy as np
+import pytest
+from pycocotools.coco import COCO
+from support import square
+
+from mmbus.errors import MmbusError
+from mmbus.io.images import read_scan, write_png
+from mmbus.prepare.build import prepare
+from mmbus.prepare.dataset import Dataset
+from mmbus.prepare.lesions import lesion_box
+
+
+@pytest.fixture
+def scans(source, tmp_path):
+    return shutil.copytree(source, tmp_path / "scans")
+
+
+def test_a_zip_with_an_outer_folder_and_litter_gives_the_same_data_set(source, data, tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        for path in sorted(source.glob("*/*"), reverse=True):
+            archive.write(path, f"Données/GT/{path.relative_to(source)}")
+        for litter in ("__MACOSX/GT/benign/._phantom 1.png", "Données/GT/benign/Thumbs.db"):
+            archive.writestr(litter, "litter")
+    assert prepare(tmp_path / "a.zip", tmp_path / "out").manifest.equals(data.manifest)
+
+
+def test_each_mask_file_is_a_lesion_and_copies_share_a_fold(scans, tmp_path):
+    scan = read_scan(scans / "benign/phantom 1.png")
+    extra = np.zeros(scan.shape, bool)
+    extra[5:15, 10:30] = True
+    write_png(scans / "benign/phantom 1_mask_1.png", extra)
+    for suffix in (".png", "_mask.png"):
+        shutil.copy(scans / f"benign/phantom 1{suffix}", scans / f"malignant/copy{suffix}")
+    dataset = prepare(scans, tmp_path / "out")
+    assert dataset.records[0].boxes[1].tolist() == [10, 5, 30, 15]
+    rows = dataset.manifest.set_index("id").loc[["benign_phantom_1", "malignant_copy"]]
+    assert rows["label"].tolist() == ["benign", "malignant"]
+    assert (rows.filter(regex="group|fold|part").nunique() == 1).all()
+
+
+def test_specks_do_not_stretch_a_box():
+    mask = square(60, 10, 20, 30, 35)
+    mask[58, 57:] = True
+    assert lesion_box(mask) == [10, 20, 30, 35]
+    assert lesion_box(mask | square(60, 40, 40, 50, 50)) == [10, 20, 50, 50]
+
+
+def test_statistics_are_of_the_training_scans(data):
+    pixels = np.concatenate([read_scan(record.image).ravel() for record in data.part(3, "train")])
+    assert data.statistics(3)["mean"] == pytest.approx([pixels.mean()] * 3, abs=1e-3)
+    assert data.statistics(3)["std"] == pytest.approx([pixels.std()] * 3, abs=1e-3)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_the_coco_files_hold_the_same_lesions(data):
+    coco = COCO(data.root / "coco/fold0_test.json")
+    for image, record in zip(coco.dataset["images"], data.part(0, "test"), strict=True):
+        annotations = coco.imgToAnns[image["id"]]
+        assert len(annotations) == len(record.boxes)
+        for annotation in annotations:
+            assert coco.cats[annotation["category_id"]]["name"] == record.label
+            assert np.array_equal(coco.annToMask(annotation), record.mask())
+
+
+def test_a_data_set_can_be_moved(data, tmp_path):
+    moved = Dataset(shutil.copytree(data.root, tmp_path / "moved"))
+    assert moved.records[0].image.is_relative_to(tmp_path) and moved.records[0].mask().any()
+
+
+def test_every_faulty_scan_is_named_and_nothing_is_written(scans, tmp_path):
+    (scans / "benign/phantom 1_mask.png").unlink()
+    write_png(scans / "benign/phantom 2_mask.png", square(9, 1, 1, 5, 5))
+    (scans / "benign/phantom 3.png").write_text("not a picture")
+    shape = read_scan(scans / "normal/phantom 4.png").shape
+    write_png(scans / "normal/phantom 4_mask.png", np.ones(shape, bool))
+    faults = r"(?s)1.png has no mask.*2.png is not the size.*Cannot read.*3.png.*marks a lesion"
+    with pytest.raises(MmbusError, match=faults):
+        prepare(scans, tmp_path / "out")
+    assert [path.name for path in tmp_path.iterdir()] == ["scans"]
+
+
+def test_a_mask_without_its_image_is_named(scans, tmp_path):
+    (scans / "benign/phantom 1.png").unlink()
+    with pytest.raises(MmbusError, match=r"no image: phantom 1_mask\.png"):
+        prepare(scans, tmp_path / "out")
+
+
+def test_only_a_data_set_is_replaced_and_only_when_asked(source, data, tmp_path):
+    out = shutil.copytree(data.root, tmp_path / "out")
+    with pytest.raises(MmbusError, match="--overwrite"):
+        prepare(source, out)
+    assert prepare(source, out, "paper", overwrite=True).info["folds"] == 1
+    with pytest.raises(MmbusError, match="not a data set"):
+        prepare(source, tmp_path, overwrite=True)
+    with pytest.raises(MmbusError, match="source is inside"):
+        prepare(out / "images", out, overwrite=True)

@@ -1,0 +1,68 @@
+"""Helpers that several test files share."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import torch
+from mmdet.structures import DetDataSample
+from mmengine.registry import MODELS, DefaultScope
+from mmengine.structures import InstanceData
+
+ROOT = Path(__file__).parents[1]
+ONE_EPOCH = {"train_cfg.max_epochs": 1}
+
+
+def build(settings, scope="mmdet"):
+    with DefaultScope.overwrite_default_scope(scope):
+        return MODELS.build(settings)
+
+
+def python(*words, cwd=ROOT, env=None):
+    """Run Python as a user would, with no network and an empty cache of weights."""
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": os.devnull}
+    return subprocess.run(
+        [sys.executable, *map(str, words)],
+        cwd=cwd,
+        env=os.environ | offline | (env or {}),
+        capture_output=True,
+        text=True,
+        timeout=600,
+    )
+
+
+def stock_tool(library, name):
+    return Path(__import__(library).__file__).parent / ".mim" / "tools" / name
+
+
+def figures(folder):
+    metrics = json.loads((folder / "metrics.json").read_text())["metrics"]
+    return {name: score["value"] for name, score in metrics.items()}
+
+
+def predictions(folder):
+    return json.loads((folder / "predictions.json").read_text())["images"]
+
+
+def logged_figures(folder):
+    """What a stock test tool wrote into its work directory."""
+    (file,) = folder.glob("*/*.json")
+    return {k: v for k, v in json.loads(file.read_text()).items() if "time" not in k}
+
+
+def detection_sample(boxes, labels, shape, pad_shape=None):
+    sample = DetDataSample(metainfo=dict(img_shape=shape, pad_shape=pad_shape or shape))
+    sample.gt_instances = InstanceData(
+        bboxes=torch.tensor(boxes, dtype=torch.float32).view(-1, 4),
+        labels=torch.tensor(labels, dtype=torch.long),
+    )
+    return sample
+
+
+def square(size, x1, y1, x2, y2):
+    mask = np.zeros((size, size), bool)
+    mask[y1:y2, x1:x2] = True
+    return mask

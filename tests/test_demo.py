@@ -1,0 +1,13 @@
+from support import figures, python
+
+
+def test_the_demo_learns_without_data_or_network(tmp_path):
+    result = python("-c", "from mmbus.cli.main import main; main(['demo'])", cwd=tmp_path)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "Phantoms are not patients" in result.stdout
+    detection, diagnosis = sorted(tmp_path.glob("work_dirs/demo/*/*/test/*"))
+    assert figures(detection)["ap50"] > 0.5
+    assert figures(diagnosis)["dice"] > 0.7 and figures(diagnosis)["auc"] > 0.8
+    assert (
+        len(list(detection.glob("pictures/*.png"))) == len(list(diagnosis.glob("pictures/*"))) == 40
+    )

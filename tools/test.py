@@ -1,0 +1,11 @@
+"""``python tools/test.py ...`` is ``mmbus test ...``."""
+
+import sys
+
+try:
+    from mmbus.cli.main import main
+except ModuleNotFoundError:
+    sys.exit("error: mmbus is not installed. In the mmbus folder, run: pip install -e .")
+
+if __name__ == "__main__":
+    main(["test", *sys.argv[1:]])
