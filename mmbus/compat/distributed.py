@@ -1,5 +1,6 @@
 """Several processes on CPUs. MMEngine's launcher and model wrapper assume CUDA."""
 
+import atexit
 from typing import Any
 
 import torch
@@ -35,3 +36,4 @@ def join_processes(cfg: Config) -> None:
         torch.distributed.init_process_group("gloo")
     else:
         init_dist(cfg.launcher, **cfg.get("env_cfg", {}).get("dist_cfg", {}))
+    atexit.register(torch.distributed.destroy_process_group)

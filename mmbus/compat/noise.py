@@ -7,6 +7,9 @@ _MESSAGES = (
     "pkg_resources is deprecated",
     "torch.meshgrid: in an upcoming release",
     r"`torch\.(jit|cuda\.amp)\.",
+    "``build_loss`` would be deprecated",
+    "Default ``avg_non_ignore`` is False",
+    "The draw is False",
     "Failed to add .*, please provide the `save_dir`",
 )
 
@@ -21,5 +24,7 @@ def silence_deprecations() -> None:
 
 
 def is_not_noise(record: logging.LogRecord) -> bool:
-    """A log filter: MMEngine warns of its own use of ``FileClient`` at every checkpoint."""
-    return not str(record.msg).startswith(('"FileClient" will be', '"HardDiskBackend" is'))
+    """A log filter: MMEngine warns of its own ``FileClient``, and repeats the run's name."""
+    return not str(record.msg).startswith(
+        ('"FileClient" will be', '"HardDiskBackend" is', "Exp name:")
+    )

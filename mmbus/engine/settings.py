@@ -45,6 +45,8 @@ def choose_data(
     The arguments come first, then a top-level ``data_root``, ``fold`` or ``masks`` in the config,
     then those that a checkpoint was ``trained`` with, and last what each loader says itself.
     """
+    if data or fold is not None:
+        data_of([cfg.get(name) for name in LOADERS])  # or the flags would change nothing
     trained = trained or {}
     last_root = trained.get("data") if Path(trained.get("data") or "").exists() else None
     roots = [data, cfg.pop("data_root", None), last_root]
@@ -69,7 +71,7 @@ def choose_launcher(cfg: Config, launcher: str) -> None:
     cfg.launcher = "pytorch" if launcher == "none" and under_torchrun else launcher
 
 
-def data_of(loader: dict[str, Any]) -> tuple[str, int]:
+def data_of(loader: Any) -> tuple[str, int]:
     """Return the data set and fold that a loader's config reads."""
     for settings in loader_settings(loader):
         return settings["data_root"], settings["fold"]

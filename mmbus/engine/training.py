@@ -42,6 +42,8 @@ def train(cfg: Config, flags: TrainFlags, option_prefix: str = "") -> Path:
     folder = flags.work_dir or cfg.get("work_dir")
     resume = flags.resume or ((cfg.get("load_from") or "auto") if cfg.get("resume") else None)
     source = _resume_source(resume, folder)
+    if source and not folder and Path(source).is_file():
+        folder = Path(source).parent
     trained = provenance(read_checkpoint(source)) if source else {}
     apply_flags(cfg, flags, trained)
     folder = Path(folder or default_folder(cfg.filename, cfg))
@@ -70,11 +72,15 @@ def apply_flags(cfg: Config, flags: TrainFlags, trained: dict[str, object] | Non
     if flags.seed is not None:
         cfg.randomness.seed = flags.seed
     if flags.amp:
-        cfg.optim_wrapper.type = "Bf16OptimWrapper" if get_device() == "cpu" else "AmpOptimWrapper"
+        use_mixed_precision(cfg)
     if flags.auto_scale_lr:
         if "base_batch_size" not in (cfg.get("auto_scale_lr") or {}):
             raise MmbusError("--auto-scale-lr needs auto_scale_lr.base_batch_size in the config.")
         cfg.auto_scale_lr.enable = True
+
+
+def use_mixed_precision(cfg: Config) -> None:
+    cfg.optim_wrapper.type = "Bf16OptimWrapper" if get_device() == "cpu" else "AmpOptimWrapper"
 
 
 def default_folder(config: str, cfg: Config) -> Path:

@@ -44,10 +44,11 @@ def _panel(
         filled = (cv2.resize(mask.astype(np.float32), size) > 0.5).astype(np.uint8)
         outlines, _ = cv2.findContours(filled, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
         cv2.drawContours(picture, outlines, -1, COLOURS.get(label, COLOURS[None]), 2, cv2.LINE_AA)
-    for lesion in reversed(lesions):
-        x1, y1, x2, y2 = (round(side * scale) for side in lesion.box)
+    boxes = [(lesion, [round(side * scale) for side in lesion.box]) for lesion in reversed(lesions)]
+    for lesion, box in boxes:
+        cv2.rectangle(picture, box[:2], box[2:], COLOURS[lesion.label], 2)
+    for lesion, (x1, y1, _, y2) in boxes:
         colour = COLOURS[lesion.label]
-        cv2.rectangle(picture, (x1, y1), (x2, y2), colour, 2)
         # Benign above and malignant below, so that two boxes on one lesion both stay legible.
         y = max(y1 - 6, 16) if lesion.label == "benign" else min(y2 + 18, size[1] - 6)
         _write(picture, f"{lesion.label} {lesion.score:.2f}", min(x1, WIDTH - 130), y, colour)

@@ -49,7 +49,9 @@ def test_the_three_inputs_of_stage_two(kind, inside, outside):
     assert made["img"].shape == (48, 48, 3) and made["lesion_found"]
     assert (made["img"][24, 24, 0], made["img"][0, 0, 0]) == (inside, outside)
     assert (made["img"] == inside).mean() == pytest.approx(4 / 9 if kind == "crop" else 1 / 16)
-    assert not LesionInput(kind)({"img": image, "gt_seg_map": 0 * mask})["lesion_found"]
+    assert not LesionInput(kind)({"img": image, "gt_seg_map": np.zeros_like(mask, np.uint8)})[
+        "lesion_found"
+    ]
 
 
 def test_noise_keeps_a_grey_scan_grey_and_does_not_wrap_around():

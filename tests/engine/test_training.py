@@ -15,7 +15,11 @@ from mmbus.engine.training import TrainFlags, train
 from mmbus.errors import MmbusError
 from mmbus.models.weights import read_checkpoint
 
-ABSENT = {"model.backbone.second.init_cfg": dict(type="StrictPretrained", checkpoint="absent.pth")}
+ABSENT = {
+    "model.backbone.second.init_cfg": dict(
+        _delete_=True, type="StrictPretrained", checkpoint="absent.pth"
+    )
+}
 
 
 @HOOKS.register_module(force=True)

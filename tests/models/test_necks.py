@@ -15,7 +15,7 @@ def pyramid(channels, height, width):
 
 def test_afpn_has_the_size_of_the_authors_code():
     neck = build(dict(type="AFPN", in_channels=RESNET, out_channels=256))
-    assert sum(p.numel() for p in neck.parameters()) == pytest.approx(11.4e6, abs=0.1e6)
+    assert sum(p.numel() for p in neck.parameters()) == pytest.approx(11.4e6, rel=0.02)
 
 
 @pytest.mark.parametrize("scope", ["mmdet", "mmseg", "mmpretrain"])

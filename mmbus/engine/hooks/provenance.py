@@ -32,7 +32,7 @@ class ProvenanceHook(Hook):
         if stray := [key for key in SHORTHANDS if key in runner.cfg]:
             raise MmbusError(
                 f"Only mmbus's tools pass a top-level {stray[0]} on to the loaders. With this "
-                f"tool, use --cfg-options test_dataloader.dataset.{stray[0]}=VALUE"
+                f"tool, set it in each loader: test_dataloader.dataset.{stray[0]}=VALUE"
             )
 
     def after_load_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:

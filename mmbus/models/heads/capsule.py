@@ -41,7 +41,9 @@ class CapsuleHead(ClsHead):
         routing_cfg: dict[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(**{"loss": {"type": "MarginLoss"}, "init_cfg": GLOROT_NORMAL} | kwargs)
+        super().__init__(
+            **{"loss": {"type": "mmpretrain.MarginLoss"}, "init_cfg": GLOROT_NORMAL} | kwargs
+        )
         if routing not in ROUTINGS:
             raise MmbusError(f"routing is {routing!r}, but must be one of {list(ROUTINGS)}.")
         self.capsule_dims = capsule_dims

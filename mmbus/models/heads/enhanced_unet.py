@@ -57,8 +57,8 @@ class EnhancedUNetHead(BaseDecodeHead):
             "out_channels": 1,
             "in_index": list(range(len(in_channels))),
             "loss_decode": [
-                {"type": "CrossEntropyLoss", "use_sigmoid": True},
-                {"type": "LesionDiceLoss"},
+                {"type": "mmseg.CrossEntropyLoss", "use_sigmoid": True},
+                {"type": "mmseg.LesionDiceLoss"},
             ],
             "init_cfg": HE_NORMAL,
         }

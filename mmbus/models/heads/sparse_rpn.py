@@ -66,14 +66,15 @@ class SparseRPNHead(RPNHead):
         targets = sampling.box_targets(self.bbox_coder, boxes, lesions, samples)
 
         scores, deltas = self._forward_at(x, sizes, samples.index)
-        positive, used = samples.positive.flatten(), samples.used.flatten().float()
-        weights = positive[:, None].expand(-1, 4).float()
+        positive, used = samples.positive.view(-1, 1).float(), samples.used.view(-1, 1).float()
         # As in mmdet, each image counts as having at least one positive and one negative.
         kinds = torch.stack([samples.positive, samples.used & ~samples.positive])
         count = kinds.sum(2).clamp(min=1).sum()
         return {
-            "loss_rpn_cls": self.loss_cls(scores, (~positive).long(), used, avg_factor=count),
-            "loss_rpn_bbox": self.loss_bbox(deltas, targets, weights, avg_factor=count),
+            "loss_rpn_cls": self.loss_cls(scores, positive, used, avg_factor=count),
+            "loss_rpn_bbox": self.loss_bbox(
+                deltas, targets, positive.expand(-1, 4), avg_factor=count
+            ),
         }
 
     def _forward_at(

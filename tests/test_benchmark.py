@@ -1,0 +1,37 @@
+import cases
+import measure
+import pytest
+import torch
+from counts import head_work
+from support import build, detection_sample
+
+from mmbus.engine.settings import load_config
+from mmbus.models.stock import to_stock
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("benchmark")
+    cases.make_data(folder, 30)
+    return folder
+
+
+@pytest.mark.parametrize("side", ["stock", "mmbus"])
+@pytest.mark.parametrize("job", ["train", "test"])
+@pytest.mark.parametrize("family", cases.CONFIGS)
+def test_both_sides_of_every_family_can_be_measured(family, job, side, folder, monkeypatch):
+    monkeypatch.setattr(measure, "MIN_SECONDS", 0)
+    monkeypatch.setitem(cases.CONFIGS, "dfaster", "dfaster_demo")
+    monkeypatch.setitem(cases.CONFIGS, "unet", "ucapsnet_seg_demo")
+    assert measure.measure(family, job, 64, 2, side, folder)["flops"] > 1e6
+
+
+def test_the_heads_wait_for_the_device_once_per_image():
+    settings = load_config("dfaster_demo").model
+    samples = [detection_sample([[10, 10, 60, 40]], [0], (96, 128)) for _ in range(4)]
+    fast, stock = (
+        head_work(build(each), torch.randn(4, 3, 96, 128), samples)
+        for each in (settings, to_stock(settings))
+    )
+    assert fast.synchronisations == 4
+    assert stock.synchronisations > 100
