@@ -26,12 +26,12 @@ def test_both_sides_of_every_family_can_be_measured(family, job, side, folder, m
     assert measure.measure(family, job, 64, 2, side, folder)["flops"] > 1e6
 
 
-def test_the_heads_wait_for_the_device_once_per_image():
+def test_the_heads_seldom_wait_for_the_device():
     settings = load_config("dfaster_demo").model
     samples = [detection_sample([[10, 10, 60, 40]], [0], (96, 128)) for _ in range(4)]
     fast, stock = (
         head_work(build(each), torch.randn(4, 3, 96, 128), samples)
         for each in (settings, to_stock(settings))
     )
-    assert fast.synchronisations == 4
+    assert fast.synchronisations == 4 + 2  # NMS per image, and a check in each of mmdet's box losses
     assert stock.synchronisations > 100
