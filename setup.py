@@ -1,6 +1,6 @@
 """Puts the configs and ``mmbus.pth`` into an install. All else is in pyproject.toml."""
 
-from setuptools import find_packages, setup
+from setuptools import find_namespace_packages, setup
 from setuptools.command.build_py import build_py
 
 
@@ -17,4 +17,7 @@ class BuildPy(build_py):
         self.copy_file("mmbus/compat/mmbus.pth", f"{site_packages}/mmbus.pth")
 
 
-setup(packages=find_packages(include=["mmbus*"]), cmdclass={"build_py": BuildPy})
+setup(
+    packages=find_namespace_packages(include=["mmbus*"], exclude=["*__pycache__"]),
+    cmdclass={"build_py": BuildPy},
+)

@@ -45,7 +45,7 @@ val_dataloader = dict(
     batch_size=25, dataset=dict(type="MaskedScanDataset", masks=None, pipeline=[*load, pack])
 )
 test_dataloader = val_dataloader
-val_evaluator = dict(type="DiagnosisMetric", threshold=0.5)
+val_evaluator = dict(type="DiagnosisMetric")
 test_evaluator = val_evaluator
 
 train_cfg = dict(type="EpochBasedTrainLoop", max_epochs=50, val_interval=1)

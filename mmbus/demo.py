@@ -11,6 +11,7 @@ from mmbus.engine.training import TrainFlags, train
 from mmbus.errors import MmbusError
 from mmbus.prepare import build
 from mmbus.prepare.phantoms import write_phantoms
+from mmbus.report.scores import describe
 
 PHANTOMS = {"benign": 90, "malignant": 90, "normal": 20}
 CAUTION = "Phantoms are not patients: these figures show that the code learns, and nothing more."
@@ -29,7 +30,6 @@ def demo(out: Path | None = None) -> None:
     drawn = testing.TestFlags(show_dir="pictures")
     run = train(load_config("dfaster_demo"), TrainFlags(out / "data", work_dir=out / "dfaster"))
     detection = testing.test(load_config("dfaster_demo"), run, drawn)
-    print(testing.describe(detection))
 
     print("\n3/3 Training and testing a small UCapsNet", flush=True)
     cfg = load_config("ucapsnet_demo")
@@ -37,6 +37,6 @@ def demo(out: Path | None = None) -> None:
     diagnosis = testing.test(assemble(cfg), run, drawn)
 
     for name, folder in (("D-Faster R-CNN", detection), ("UCapsNet", diagnosis)):
-        print(f"\n{name}, on held-out phantoms:\n{testing.describe(folder)}")
+        print(f"\n{name}, on held-out phantoms:\n{describe(folder)}")
         print(f"Pictures are in {folder / 'pictures'}")
     print(f"\n{CAUTION}")

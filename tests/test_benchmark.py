@@ -33,5 +33,7 @@ def test_the_heads_seldom_wait_for_the_device():
         head_work(build(each), torch.randn(4, 3, 96, 128), samples)
         for each in (settings, to_stock(settings))
     )
-    assert fast.synchronisations == 4 + 2  # NMS per image, and a check in each of mmdet's box losses
+    assert (
+        fast.synchronisations == 4 + 2
+    )  # NMS per image, and a check in each of mmdet's box losses
     assert stock.synchronisations > 100

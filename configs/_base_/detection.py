@@ -35,7 +35,7 @@ test_pipeline = [
 train_dataloader = dict(batch_size=4, dataset=dict(normals=False, pipeline=train_pipeline))
 val_dataloader = dict(dataset=dict(normals=False, pipeline=test_pipeline))
 test_dataloader = dict(dataset=dict(pipeline=test_pipeline))
-val_evaluator = dict(type="DetectionMetric", threshold=0.5)
+val_evaluator = dict(type="DetectionMetric")
 test_evaluator = val_evaluator
 
 train_cfg = dict(type="EpochBasedTrainLoop", max_epochs=30, val_interval=1)

@@ -9,6 +9,7 @@ default_hooks = dict(
     loading=dict(type="LoadingHook"),
     normalisation=dict(type="NormalisationHook"),
     provenance=dict(type="ProvenanceHook", allow_seen=False),
+    threshold=dict(type="ThresholdHook"),
     finite_loss=dict(type="FiniteLossHook"),
     epoch_seed=dict(type="EpochSeedHook"),
     memory=dict(type="KeepMemoryHook"),

@@ -16,7 +16,11 @@ model = dict(
     encoder=dict(num_layers=6, layer_cfg=layer),
     decoder=dict(num_layers=6, layer_cfg=dict(layer, cross_attn_cfg=attention)),
     positional_encoding=dict(num_feats=128, normalize=True),
-    bbox_head=dict(type="DETRHead", num_classes=2),
+    bbox_head=dict(
+        type="DETRHead",
+        num_classes=2,
+        loss_cls=dict(type="CrossEntropyLoss", bg_cls_weight=0.1, class_weight=1.0),
+    ),
     train_cfg=dict(
         assigner=dict(
             type="HungarianAssigner",

@@ -1,4 +1,4 @@
-"""What the train and test commands share."""
+"""What several commands share."""
 
 import argparse
 import dataclasses
@@ -11,6 +11,12 @@ def add_run_arguments(parser: argparse.ArgumentParser, default_source: str) -> N
     )
     parser.add_argument("--fold", type=int, metavar="K", help=f"fold (default: {default_source})")
     parser.add_argument("--work-dir", metavar="DIR", help="where to write")
+    add_options_argument(parser)
+    parser.add_argument("--launcher", choices=["none", "pytorch", "slurm", "mpi"], default="none")
+    parser.add_argument("--local_rank", "--local-rank", type=int, help=argparse.SUPPRESS)
+
+
+def add_options_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--cfg-options",
         nargs="+",
@@ -19,8 +25,6 @@ def add_run_arguments(parser: argparse.ArgumentParser, default_source: str) -> N
         metavar="KEY=VALUE",
         help="change config values, such as train_cfg.max_epochs=5",
     )
-    parser.add_argument("--launcher", choices=["none", "pytorch", "slurm", "mpi"], default="none")
-    parser.add_argument("--local_rank", "--local-rank", type=int, help=argparse.SUPPRESS)
 
 
 def fill(flags: Any, args: argparse.Namespace) -> Any:

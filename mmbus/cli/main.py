@@ -6,11 +6,19 @@ import sys
 from collections.abc import Sequence
 
 import mmbus
-from mmbus.cli import demo, masks, prepare, test, train
+from mmbus.cli import demo, masks, prepare, score, study, test, train
 from mmbus.compat.noise import silence_deprecations
 from mmbus.errors import MmbusError
 
-COMMANDS = {"demo": demo, "prepare": prepare, "train": train, "test": test, "masks": masks}
+COMMANDS = {
+    "demo": demo,
+    "prepare": prepare,
+    "train": train,
+    "test": test,
+    "masks": masks,
+    "score": score,
+    "study": study,
+}
 
 
 def main(argv: Sequence[str] | None = None) -> None:

@@ -9,6 +9,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", help="a config file, or a shipped one's name: dfaster_busi")
     parser.add_argument("checkpoint", help="a checkpoint, or a run's folder for its best one")
     add_run_arguments(parser, "the checkpoint's")
+    parser.add_argument("--part", choices=["val", "test", "all"], help="default: test")
     parser.add_argument("--out", metavar="FILE", help="also dump the predictions to a .pkl file")
     parser.add_argument("--show-dir", metavar="DIR", help="save overlays, within the test's folder")
     parser.add_argument("--show", action="store_true", help="show overlays in a window")
@@ -24,7 +25,8 @@ def run(args: argparse.Namespace) -> None:
 
     from mmbus.engine.pipeline import assemble, is_pipeline
     from mmbus.engine.settings import load_config, parse_options
-    from mmbus.engine.testing import TestFlags, describe, test
+    from mmbus.engine.testing import TestFlags, test
+    from mmbus.report.scores import describe
 
     cfg = load_config(args.config, parse_options(args.cfg_options))
     folder = test(

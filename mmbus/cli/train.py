@@ -33,8 +33,8 @@ def run(args: argparse.Namespace) -> None:
     from mmbus.engine.pipeline import is_pipeline, train_pipeline
     from mmbus.engine.runs import find_checkpoint
     from mmbus.engine.settings import load_config, parse_options
-    from mmbus.engine.testing import describe
     from mmbus.engine.training import TrainFlags, train
+    from mmbus.report.scores import describe
 
     cfg = load_config(args.config, parse_options(args.cfg_options))
     flags = fill(TrainFlags, args)

@@ -6,6 +6,7 @@ import numpy as np
 from mmengine.dataset import BaseDataset
 from mmengine.logging import print_log
 
+from mmbus.datasets.worker_seed import WorkerSeed
 from mmbus.prepare.dataset import CLASSES, LABELS, Record
 from mmbus.prepare.folds import deal
 from mmbus.prepare.locate import open_dataset
@@ -21,7 +22,7 @@ class ScanDataset(BaseDataset):
     Args:
         data_root: The folder that ``mmbus prepare`` wrote.
         fold: Which fold.
-        part: "train", "val" or "test".
+        part: "train", "val", "test" or "all".
         normals: Whether to include the scans without a lesion.
         inner: 0 or 1 to keep only that half of the part, for cross-fitting.
     """
@@ -38,7 +39,12 @@ class ScanDataset(BaseDataset):
         **kwargs: Any,
     ) -> None:
         self.fold, self.part, self.normals, self.inner = fold, part, normals, inner
+        self.worker_seed = WorkerSeed()
         super().__init__(data_root=data_root, test_mode=part != "train", **kwargs)
+
+    def prepare_data(self, idx: int) -> Any:
+        self.worker_seed.follow()
+        return super().prepare_data(idx)
 
     def load_data_list(self) -> list[dict[str, Any]]:
         dataset = open_dataset(self.data_root)

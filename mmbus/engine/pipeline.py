@@ -1,9 +1,7 @@
 """UCapsNet as runs inside a run: stage 1, its masks, stage 2, and a test of the pair."""
 
-import copy
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import torch
 from mmengine.config import Config
@@ -15,7 +13,13 @@ from mmbus.datasets.stage_masks import INDEX
 from mmbus.engine.hooks.checkpoint import BEST, LAST
 from mmbus.engine.provenance import provenance, stamp
 from mmbus.engine.runs import claimed, find_checkpoint
-from mmbus.engine.settings import SHORTHANDS, choose_data, data_of, load_config, loader_settings
+from mmbus.engine.settings import (
+    SHORTHANDS,
+    config_from,
+    data_of,
+    load_config,
+    loader_settings,
+)
 from mmbus.engine.testing import TestFlags, test
 from mmbus.engine.training import TrainFlags, apply_flags, default_folder, save_config, train
 from mmbus.errors import MmbusError
@@ -44,15 +48,14 @@ def train_pipeline(cfg: Config, flags: TrainFlags) -> tuple[Path, Path]:
     folder = Path(folder or default_folder(cfg.filename, seg))
     root, fold = data_of(seg.train_dataloader)
     flags = replace(flags, data=root, fold=fold, seed=seg.randomness.seed)
-    choose_data(cfg, root, fold)
+    for settings in loader_settings([cfg.seg, cfg.cls, cfg.test_dataloader]):
+        settings.update(data_root=root, fold=fold)
+    cfg.seg.randomness = cfg.cls.randomness = seg.randomness
 
     join_processes(seg)
     with claimed(folder, bool(flags.resume)):
         save_config(cfg, folder)
-        if (folder / "masks" / INDEX).exists():
-            print(f"Stage 1 is finished: its masks are in {folder / 'masks'}")
-        else:
-            _make_stage_one(cfg, flags, folder)
+        make_stage_one(cfg, flags, folder)
         cls = _stage(cfg, "cls")
         cls.masks = str(folder / "masks")
         train(cls, replace(flags, work_dir=folder / "cls"), "cls.")
@@ -77,7 +80,9 @@ def assemble(cfg: Config) -> Config:
         "test_cfg",
         "test_dataloader",
     )
-    whole = _copy({key: seg[key] for key in shared if key in seg} | cfg.to_dict(), cfg.filename)
+    whole = config_from(
+        {key: seg[key] for key in shared if key in seg} | cfg.to_dict(), cfg.filename
+    )
     whole.seg, whole.cls = seg.to_dict(), cls.to_dict()
     whole.model = {
         "type": "UCapsNet",
@@ -96,14 +101,14 @@ def _stage(cfg: Config, name: str) -> Config:
     resolved = (
         load_config(changes.pop("config"), changes).to_dict() if "config" in changes else changes
     )
-    return _copy(resolved, f"{name}.py")
+    return config_from(resolved, f"{name}.py")
 
 
-def _copy(content: dict[str, Any], filename: str) -> Config:
-    return Config(copy.deepcopy(content), cfg_text="\n", filename=filename)
-
-
-def _make_stage_one(cfg: Config, flags: TrainFlags, folder: Path) -> None:
+def make_stage_one(cfg: Config, flags: TrainFlags, folder: Path) -> None:
+    """Train the U-Nets and write ``masks``, unless that is there already."""
+    if (folder / "masks" / INDEX).exists():
+        print(f"Stage 1 is finished: its masks are in {folder / 'masks'}")
+        return
     runs = []
     for inner in [None, *range(INNER_FOLDS if cfg.cross_fit else 0)]:
         seg = _stage(cfg, "seg")
@@ -127,5 +132,6 @@ def _join(cfg: Config, folder: Path) -> None:
     }
     trained_on = {*provenance(seg)["trained_on"], *provenance(cls)["trained_on"]}
     meta = {key: seg["meta"][key] for key in ("dataset_meta", "seed")}
+    meta["threshold"] = cls["meta"].get("threshold")
     with staged(folder / BEST) as draft:
         torch.save({"meta": meta | {"mmbus": stamp(cfg, trained_on)}, "state_dict": weights}, draft)

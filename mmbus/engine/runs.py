@@ -3,6 +3,7 @@
 import contextlib
 import io
 import logging
+import shutil
 import sys
 import uuid
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ from mmbus.compat.noise import is_not_noise
 from mmbus.engine.hooks.checkpoint import BEST, LAST
 from mmbus.engine.settings import LOADERS
 from mmbus.errors import MmbusError
+from mmbus.io.files import PARTIAL
 
 
 def find_checkpoint(path: str | Path) -> str:
@@ -52,6 +54,8 @@ def claimed(folder: Path, resume: bool) -> Iterator[None]:
                 stack.enter_context(FileLock(folder / ".lock", timeout=0))
             except Timeout:
                 raise MmbusError(f"Another process is training into {folder}.") from None
+            for draft in folder.glob(f"{PARTIAL}*"):  # left by a kill
+                shutil.rmtree(draft)
         yield
 
 

@@ -1,6 +1,7 @@
 """Read a config, and point all its loaders at one data set and fold."""
 
 import argparse
+import copy
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -35,6 +36,11 @@ def load_config(config: str | Path, options: dict[str, Any] | None = None) -> Co
     except (OSError, SyntaxError, NameError, KeyError, TypeError) as error:
         raise MmbusError(f"Cannot read the config {path}: {error}") from error
     return cfg
+
+
+def config_from(content: dict[str, Any], filename: str) -> Config:
+    """Make a config of a copy of resolved content. A run saves it as ``filename``."""
+    return Config(copy.deepcopy(content), cfg_text="\n", filename=filename)
 
 
 def choose_data(

@@ -1,8 +1,8 @@
 """Test a checkpoint on the stock Runner."""
 
-import math
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from mmdet.evaluation import DumpDetResults
 from mmengine.config import Config
@@ -10,13 +10,17 @@ from mmengine.dist import is_main_process
 from mmengine.evaluator import DumpResults
 
 from mmbus.compat.distributed import join_processes
+from mmbus.datasets.stage_masks import REFERENCE
 from mmbus.engine.provenance import provenance
 from mmbus.engine.runs import find_checkpoint, holds_run, stock_runner
-from mmbus.engine.settings import choose_data, choose_launcher, data_of
+from mmbus.engine.settings import choose_data, choose_launcher, data_of, loader_settings
 from mmbus.errors import MmbusError
 from mmbus.evaluation.metrics import ScanMetric
-from mmbus.io.files import read_json, write_json
+from mmbus.evaluation.readers import read_predictions
+from mmbus.io.files import write_json
 from mmbus.models.weights import read_checkpoint
+from mmbus.prepare.dataset import Dataset
+from mmbus.report.scores import Scoring, write_report
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class TestFlags:
 
     data: str | Path | None = None
     fold: int | None = None
+    part: str | None = None
     work_dir: str | Path | None = None
     out: str | None = None
     show: bool = False
@@ -35,11 +40,13 @@ class TestFlags:
 
 
 def test(cfg: Config, checkpoint: str | Path, flags: TestFlags) -> Path:
-    """Test, and return the folder that has ``metrics.json`` and ``predictions.json``."""
+    """Test, and return the folder that has the predictions, the figures and the report."""
     if flags.out and not flags.out.endswith((".pkl", ".pickle")):
         raise MmbusError("--out must end in .pkl or .pickle.")
     cfg.load_from, cfg.resume = find_checkpoint(checkpoint), False
     choose_data(cfg, flags.data, flags.fold, provenance(read_checkpoint(cfg.load_from)))
+    for settings in loader_settings(cfg.test_dataloader):
+        settings["part"] = flags.part or settings["part"]
     choose_launcher(cfg, flags.launcher)
     folder = _folder(cfg, flags)
     cfg.work_dir = str(folder)
@@ -59,23 +66,27 @@ def test(cfg: Config, checkpoint: str | Path, flags: TestFlags) -> Path:
             metrics.append(dump(flags.out))
         figures = runner.test()
     if is_main_process():
-        scores = {
-            name: {"value": None if math.isnan(value) else value}
-            for name, value in figures.items()
-            if name not in ("time", "data_time")
-        }
-        write_json(folder / "metrics.json", {"metrics": scores})
+        _report(cfg, folder, figures, any(isinstance(metric, ScanMetric) for metric in metrics))
     return folder
 
 
-def describe(folder: Path) -> str:
-    """List a test's figures, and say where its files are."""
-    lines = []
-    for name, score in read_json(folder / "metrics.json")["metrics"].items():
-        value = score["value"]
-        text = "undefined" if value is None else f"{value:.3f}" if type(value) is float else value
-        lines.append(f"  {name:<22}{text}")
-    return "\n".join([*lines, f"Figures and predictions are in {folder}"])
+def _report(cfg: Config, folder: Path, logged: dict[str, Any], has_predictions: bool) -> None:
+    """Score the predictions as ``mmbus score`` does. Other metrics' figures stay as logged."""
+    if not has_predictions:
+        metrics = {name: {"value": float(value)} for name, value in logged.items()}
+        write_json(folder / "metrics.json", {"metrics": metrics})
+        return
+    settings = next(loader_settings(cfg.test_dataloader))
+    dataset = Dataset(settings["data_root"])
+    found = read_predictions(folder / "predictions.json", dataset).by_id
+    records = [record for record in dataset.records if record.id in found]
+    scoring = Scoring(dataset, settings["fold"], settings["part"], name=Path(cfg.filename).stem)
+    scoring.run = Path(cfg.load_from).parent
+    if settings.get("masks") == REFERENCE:
+        scoring.notes.append("Stage 2 was given the reference masks, which give the label away.")
+    if cfg.default_hooks.get("provenance", {}).get("allow_seen"):
+        scoring.notes.append("The check against scans that the model trained on was turned off.")
+    write_report(folder, scoring, records, [found[record.id] for record in records])
 
 
 def _folder(cfg: Config, flags: TestFlags) -> Path:
@@ -85,7 +96,8 @@ def _folder(cfg: Config, flags: TestFlags) -> Path:
     checkpoint = Path(cfg.load_from)
     run = flags.work_dir or (checkpoint.parent if checkpoint.is_file() else "work_dirs")
     root, fold = data_of(cfg.test_dataloader)
-    name = f"{checkpoint.stem}_{Path(root).name}_fold{fold}{'_tta' if flags.tta else ''}"
+    name = f"{checkpoint.stem}_{Path(root).name}_fold{fold}"
+    name += "".join(f"_{word}" for word in (flags.part, flags.tta and "tta") if word)
     return Path(run, "test", name)
 
 

@@ -1,73 +1,53 @@
-"""Detection figures, on lesion images only, as in the D-Faster R-CNN paper."""
+"""Detection figures."""
 
-import contextlib
-import io
-import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from pycocotools import mask as coco_mask
-from pycocotools.coco import COCO
-from pycocotools.cocoeval import COCOeval
 
+from mmbus.evaluation.matching import PerImage, rank
 from mmbus.evaluation.predictions import Lesion
+from mmbus.evaluation.weights import Figures, mean, mean_of_defined
 from mmbus.prepare.dataset import CLASSES
 
-HIT_IOU = 0.5
-PerImage = Sequence[Sequence[Lesion]]
+MIN_SCORE = 0.5
+FROC_RATES = (0.125, 0.25, 0.5, 1, 2, 4, 8)
 
 
-def detection_scores(truth: PerImage, found: PerImage, threshold: float = 0.5) -> dict[str, float]:
-    """Return COCO's ``ap``, ``ap50`` and ``ap75``, and the paper's ``sensitivity``.
+class Detection:
+    """COCO's AP on lesion images, as in the D-Faster R-CNN paper, and FROC on all images.
 
-    Sensitivity is the share of lesion images in which a box of either class, with a score of
-    at least ``threshold``, has an IoU of at least 0.5 with a lesion.
+    ``image_sensitivity`` is the paper's: the share of lesion images in which a box of either
+    class, scoring at least ``min_score``, has an IoU of at least 0.5 with a lesion.
     """
-    pairs = [(t, f) for t, f in zip(truth, found, strict=True) if t]
-    if not pairs:
-        return dict.fromkeys(("ap", "ap50", "ap75", "sensitivity"), math.nan)
-    with contextlib.redirect_stdout(io.StringIO()):
-        judge = COCOeval(_coco([t for t, _ in pairs]), _coco([f for _, f in pairs]), "bbox")
-        judge.evaluate()
-        judge.accumulate()
-        judge.summarize()
-    hits = [_is_hit(t, [lesion for lesion in f if lesion.score >= threshold]) for t, f in pairs]
-    ap, ap50, ap75 = judge.stats[:3].tolist()
-    return {"ap": ap, "ap50": ap50, "ap75": ap75, "sensitivity": float(np.mean(hits))}
+
+    def __init__(self, truth: PerImage, found: PerImage, min_score: float = MIN_SCORE) -> None:
+        self.size = len(truth)
+        self.rankings = {label: rank(truth, found, label) for label in CLASSES}
+        self.any_class = rank(truth, found, None)
+        self.has_lesion = self.any_class.lesions > 0
+        confident = [[lesion for lesion in each if lesion.score >= min_score] for each in found]
+        self.best_iou = np.array([_best_iou(*pair) for pair in zip(truth, confident, strict=True)])
+
+    def figures(self, weights: np.ndarray) -> Figures:
+        on_lesions = weights * self.has_lesion
+        per_class = {name: r.average_precision(on_lesions) for name, r in self.rankings.items()}
+        tables = {"": mean_of_defined(list(per_class.values()))}
+        tables |= {f"{name}_": table for name, table in per_class.items()}
+        tables["agnostic_"] = self.any_class.average_precision(on_lesions)
+        figures = {}
+        for prefix, table in tables.items():
+            figures |= {f"{prefix}ap": table.mean(0), f"{prefix}ap50": table[0]}
+            figures[f"{prefix}ap75"] = table[5]
+        hit = np.where(self.has_lesion, self.best_iou >= 0.5, np.nan)
+        froc = self.any_class.sensitivities(weights, FROC_RATES)
+        return figures | {"image_sensitivity": mean(weights, hit), "froc": np.mean(froc, 0)}
 
 
-def _is_hit(truth: Sequence[Lesion], found: Sequence[Lesion]) -> bool:
-    overlaps = coco_mask.iou([_xywh(f) for f in found], [_xywh(t) for t in truth], [0] * len(truth))
-    return bool(np.any(np.asarray(overlaps) >= HIT_IOU))
-
-
-def _xywh(lesion: Lesion) -> list[float]:
-    x1, y1, x2, y2 = lesion.box
-    return [x1, y1, x2 - x1, y2 - y1]
-
-
-def _coco(images: PerImage) -> COCO:
-    annotations: list[dict[str, Any]] = []
-    for image, lesions in enumerate(images):
-        for lesion in lesions:
-            box = _xywh(lesion)
-            annotations.append(
-                {
-                    "id": len(annotations) + 1,
-                    "image_id": image,
-                    "category_id": CLASSES.index(lesion.label),
-                    "bbox": box,
-                    "area": box[2] * box[3],
-                    "score": lesion.score,
-                    "iscrowd": 0,
-                }
-            )
-    coco = COCO()
-    coco.dataset = {
-        "images": [{"id": image} for image in range(len(images))],
-        "categories": [{"id": number} for number in range(len(CLASSES))],
-        "annotations": annotations,
-    }
-    coco.createIndex()
-    return coco
+def _best_iou(truth: Sequence[Lesion], found: Sequence[Lesion]) -> float:
+    if not truth or not found:
+        return 0.0 if truth else np.nan
+    a, b = np.array([t.box for t in truth])[:, None], np.array([f.box for f in found])
+    sides = np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
+    shared = sides.clip(0).prod(-1)
+    areas = sum((boxes[..., 2:] - boxes[..., :2]).prod(-1) for boxes in (a, b))
+    return float((shared / (areas - shared)).max())

@@ -1,34 +1,85 @@
 """Benign against malignant, per lesion image."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
-from mmbus.evaluation.segmentation import ratio
+from mmbus.evaluation.weights import Figures, mean, ratio
 from mmbus.prepare.dataset import CLASSES
 
+NONE = "no lesion found"
+CALLS = (*CLASSES, NONE)
+BINS = 10
 
-def diagnosis_scores(
-    labels: Sequence[str], p_malignant: Sequence[float | None], threshold: float = 0.5
-) -> dict[str, float]:
-    """Return ``accuracy``, ``auc``, and each class's precision, recall and F1.
 
-    Normal images don't count. ``None`` means that no lesion was found: such an image ranks as 0
-    for the AUC, is wrong whatever its label, and is counted in ``no_lesion_found``.
+class Diagnosis:
+    """Normal images don't count. Malignant is the positive class, from ``threshold`` up.
+
+    A probability of ``None`` means that no lesion was found. It counts as 0 in the AUC, the Brier
+    score and the calibration error, and as a wrong call whatever the label.
     """
-    cases = [(label, p) for label, p in zip(labels, p_malignant, strict=True) if label in CLASSES]
-    truth = np.array([label for label, _ in cases], str)
-    called = np.array(["none" if p is None else CLASSES[p >= threshold] for _, p in cases], str)
-    auc = math.nan
-    if len(set(truth)) == len(CLASSES):
-        auc = float(roc_auc_score(truth == "malignant", [p or 0.0 for _, p in cases]))
-    scores = {"accuracy": ratio((called == truth).sum(), len(cases)), "auc": auc}
-    for name in CLASSES:
-        are, said = truth == name, called == name
-        right = (are & said).sum()
-        scores[f"{name}_precision"] = ratio(right, said.sum())
-        scores[f"{name}_recall"] = ratio(right, are.sum())
-        scores[f"{name}_f1"] = ratio(2 * right, said.sum() + are.sum())
-    return scores | {"no_lesion_found": int((called == "none").sum())}
+
+    def __init__(
+        self,
+        labels: Sequence[str],
+        p_malignant: Sequence[float | None],
+        threshold: float | Sequence[float] = 0.5,
+    ) -> None:
+        self.size = len(labels)
+        self.labels = np.array(labels, str)
+        self.benign, self.malignant = (self.labels == name for name in CLASSES)
+        self.counted = self.benign | self.malignant
+        self.p = np.array([p or 0.0 for p in p_malignant])
+        called = np.where(self.p >= np.asarray(threshold), "malignant", "benign")
+        self.called = np.where([p is None for p in p_malignant], NONE, called)
+        self.bin = np.minimum(self.p * BINS, BINS - 1).astype(int)
+
+    def confusion(self, weights: np.ndarray) -> np.ndarray:
+        """Return (2, 3, R) counts: by true class, then by each of ``CALLS``."""
+        return np.array(
+            [[weights @ ((self.labels == a) & (self.called == b)) for b in CALLS] for a in CLASSES],
+            float,
+        )
+
+    def figures(self, weights: np.ndarray) -> Figures:
+        table = self.confusion(weights)
+        right, are, said = table[[0, 1], [0, 1]], table.sum(1), table.sum(0)[:2]
+        recall, precision, f1 = ratio(right, are), ratio(right, said), ratio(2 * right, are + said)
+        total, error = are.sum(0), self.p - self.malignant
+        gaps = weights @ (np.eye(BINS)[self.bin] * (error * self.counted)[:, None])
+        return {
+            "auc": self._auc(weights),
+            "accuracy": ratio(right.sum(0), total),
+            "balanced_accuracy": recall.mean(0),
+            "sensitivity": recall[1],
+            "specificity": recall[0],
+            "ppv": precision[1],
+            "npv": precision[0],
+            "benign_f1": f1[0],
+            "malignant_f1": f1[1],
+            "brier": mean(weights, np.where(self.counted, error**2, np.nan)),
+            "calibration_error": ratio(np.abs(gaps).sum(1), total),
+            "no_lesion_found": ratio(table[:, 2].sum(0), total),
+        }
+
+    def best_threshold(self) -> float:
+        """Return the threshold with the best balanced accuracy, and of those the nearest to 0.5."""
+        found = self.called != NONE
+        values = np.unique(self.p[found & self.counted])
+        options = np.append((values[1:] + values[:-1]) / 2, 0.5)
+        options = options[np.argsort(np.abs(options - 0.5))]
+        above = self.p >= options[:, None]
+        malignant = (above & self.malignant & found).sum(1) * self.benign.sum()
+        benign = (~above & self.benign & found).sum(1) * self.malignant.sum()
+        return float(options[np.argmax(malignant + benign)])
+
+    def _auc(self, weights: np.ndarray) -> np.ndarray:
+        """The chance that a malignant image outranks a benign one, with a tie as half."""
+        order = np.argsort(self.p)
+        starts = np.unique(self.p[order], return_index=True)[1]
+        benign, malignant = (
+            np.add.reduceat((weights * kind)[:, order], starts, axis=1, dtype=float)
+            for kind in (self.benign, self.malignant)
+        )
+        wins = (malignant * (benign.cumsum(1) - benign / 2)).sum(1)
+        return ratio(wins, benign.sum(1) * malignant.sum(1))

@@ -6,8 +6,8 @@ from mmbus.evaluation.predictions import Lesion, Prediction
 from mmbus.prepare.dataset import CLASSES
 
 
-def to_prediction(sample: dict[str, Any]) -> Prediction:
-    """Convert a data sample, given as a dict."""
+def to_prediction(sample: dict[str, Any], threshold: float | None = None) -> Prediction:
+    """Convert a data sample, given as a dict. ``threshold`` is that of a model that diagnoses."""
     lesions = mask = p_malignant = None
     if "pred_instances" in sample:
         columns = (sample["pred_instances"][key].tolist() for key in ("bboxes", "scores", "labels"))
@@ -18,4 +18,4 @@ def to_prediction(sample: dict[str, Any]) -> Prediction:
         mask = sample["pred_sem_seg"]["data"][0].cpu().numpy() > 0
     if "pred_score" in sample and sample.get("lesion_found", True):
         p_malignant = float(sample["pred_score"][CLASSES.index("malignant")])
-    return Prediction(lesions, mask, p_malignant)
+    return Prediction(lesions, mask, p_malignant, threshold)

@@ -1,38 +1,64 @@
 """Segmentation figures. Masks are bool, at the scan's original size."""
 
-import math
 from collections.abc import Iterable
 
+import cv2
 import numpy as np
+from scipy.spatial import KDTree
+
+from mmbus.evaluation.weights import Figures, mean, ratio
+
+SURFACE_TOLERANCE = 5
+_CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
-def segmentation_scores(
-    truth: Iterable[np.ndarray], found: Iterable[np.ndarray]
-) -> dict[str, float]:
-    """Return per-image and pooled figures. One with nothing to count is NaN.
+class Segmentation:
+    """Per-image figures of the lesion class, averaged over lesion images.
 
-    ``dice`` and ``iou`` are of the lesion class, averaged over lesion images: a miss scores 0.
-    ``normals_marked`` is the share of the other images with any mark. The ``pooled_`` figures
-    are the UCapsNet paper's Table 2, over all pixels of the lesion images.
+    A miss scores 0, except in ``hd95``, which is over the images that got a mark. The ``pooled_``
+    figures are the UCapsNet paper's Table 2, over all pixels of the lesion images.
     """
-    counts = np.array(
-        [[(t & f).sum(), f.sum(), t.sum(), t.size] for t, f in zip(truth, found, strict=True)]
-    )
-    has_lesion = counts[:, 2] > 0
-    both, marked, true, pixels = counts[has_lesion].T
-    either = marked + true - both
-    hit, wrong = both.sum(), (either - both).sum()
-    clear = (pixels - either).sum()
-    return {
-        "dice": ratio((2 * both / (marked + true)).sum(), len(both)),
-        "iou": ratio((both / either).sum(), len(both)),
-        "normals_marked": ratio((counts[~has_lesion, 1] > 0).sum(), (~has_lesion).sum()),
-        "pooled_accuracy": ratio(hit + clear, pixels.sum()),
-        "pooled_precision": ratio(hit, marked.sum()),
-        "pooled_dice": ratio(2 * hit, 2 * hit + wrong),
-        "pooled_miou": (ratio(hit, hit + wrong) + ratio(clear, clear + wrong)) / 2,
-    }
+
+    def __init__(self, pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> None:
+        columns = np.array([_compare(truth, found) for truth, found in pairs], float).T
+        self.both, self.marked, self.true, self.pixels, self.hd95, self.surface_dice = columns
+        self.size = len(self.true)
+        self.has_lesion = self.true > 0
+        self.dice = ratio(2 * self.both, (self.marked + self.true) * self.has_lesion)
+        self.iou = self.dice / (2 - self.dice)
+
+    def figures(self, weights: np.ndarray) -> Figures:
+        both, marked, true, pixels = (
+            weights @ (count * self.has_lesion)
+            for count in (self.both, self.marked, self.true, self.pixels)
+        )
+        wrong, clear = marked + true - 2 * both, pixels - marked - true + both
+        return {
+            "dice": mean(weights, self.dice),
+            "iou": mean(weights, self.iou),
+            "hd95": mean(weights, self.hd95),
+            "surface_dice": mean(weights, self.surface_dice),
+            "lesions_unmarked": mean(weights, np.where(self.has_lesion, self.marked == 0, np.nan)),
+            "normals_marked": mean(weights, np.where(self.has_lesion, np.nan, self.marked > 0)),
+            "pooled_accuracy": ratio(pixels - wrong, pixels),
+            "pooled_precision": ratio(both, marked),
+            "pooled_dice": ratio(2 * both, marked + true),
+            "pooled_miou": (ratio(both, both + wrong) + ratio(clear, clear + wrong)) / 2,
+        }
 
 
-def ratio(part: float, whole: float) -> float:
-    return float(part / whole) if whole else math.nan
+def _compare(truth: np.ndarray, found: np.ndarray) -> list[float]:
+    both, marked, true = (np.count_nonzero(mask) for mask in (truth & found, found, truth))
+    hd95, surface_dice = np.nan, 0.0 if true else np.nan
+    if true and marked:
+        a, b = _outline(truth), _outline(found)
+        distances = KDTree(b).query(a)[0], KDTree(a).query(b)[0]
+        hd95 = max(np.percentile(way, 95) for way in distances)
+        surface_dice = (np.concatenate(distances) <= SURFACE_TOLERANCE).mean()
+    return [both, marked, true, truth.size, hd95, surface_dice]
+
+
+def _outline(mask: np.ndarray) -> np.ndarray:
+    """Return the (P, 2) pixels of a mask that touch the background or the image's edge."""
+    pixels = mask.astype(np.uint8)
+    return cv2.findNonZero(pixels - cv2.erode(pixels, _CROSS, borderValue=0)).reshape(-1, 2)

@@ -28,6 +28,7 @@ class Predictor:
         self.provenance = provenance(checkpoint)
         if not self.provenance:
             raise MmbusError(f"{self.path} was not trained with mmbus, so it has no config.")
+        self.threshold = checkpoint["meta"].get("threshold")
         cfg = ConfigDict(self.provenance["config"])
         import_modules_from_strings(**cfg.get("custom_imports", {"imports": []}))
         self.network = ScanModel(**ScanModel.settings(cfg))
@@ -44,4 +45,4 @@ class Predictor:
                 f"A scan must be uint8 and (H, W) or (H, W, 3), not {pixels.dtype} {pixels.shape}."
             )
         bgr = np.ascontiguousarray(to_rgb(pixels)[..., ::-1])
-        return to_prediction(self.network(bgr).to_dict())
+        return to_prediction(self.network(bgr).to_dict(), self.threshold)

@@ -10,13 +10,14 @@ from typing import Any
 from mmbus.errors import MmbusError
 
 FORMAT = 1
+PARTIAL = ".partial-"
 
 
 @contextmanager
 def staged(target: Path) -> Iterator[Path]:
     """Yield a path for a file or folder, which replaces ``target`` if the block finishes."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as folder:
+    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=target.parent) as folder:
         draft = Path(folder, target.name)
         yield draft
         if draft.is_dir() and target.is_dir():
@@ -26,17 +27,22 @@ def staged(target: Path) -> Iterator[Path]:
 
 def write_json(path: Path, content: dict[str, Any]) -> None:
     """Write ``content`` with the current format version."""
+    write_text(path, json.dumps({"format": FORMAT, **content}, indent=1))
+
+
+def write_text(path: Path, text: str) -> None:
     with staged(path) as draft:
-        draft.write_text(json.dumps({"format": FORMAT, **content}, indent=1), encoding="utf-8")
+        draft.write_text(text, encoding="utf-8")
 
 
-def read_json(path: Path) -> dict[str, Any]:
-    """Read what :func:`write_json` wrote."""
+def read_json(path: Path) -> Any:
+    """Read JSON, and check its format version if it has one."""
     try:
         content = json.loads(path.read_bytes())
     except (OSError, ValueError) as error:
         raise MmbusError(f"Cannot read {path}: {error}") from error
-    check_format(content, path)
+    if isinstance(content, dict):
+        check_format(content, path)
     return content
 
 

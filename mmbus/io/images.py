@@ -16,11 +16,14 @@ from PIL import Image, ImageOps
 from mmbus.errors import MmbusError
 
 MAX_PIXELS = 25_000_000
+SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"}
 
 
 def read_scan(path: Path) -> np.ndarray:
     """Read a scan as a viewer shows it."""
-    pixels = _read_rgb(path)
+    pixels = _read_pixels(path)
+    if pixels.ndim == 2:
+        return pixels
     grey = pixels[..., 0]
     is_grey = np.array_equal(grey, pixels[..., 1]) and np.array_equal(grey, pixels[..., 2])
     return grey.copy() if is_grey else pixels
@@ -28,8 +31,7 @@ def read_scan(path: Path) -> np.ndarray:
 
 def read_mask(path: Path) -> np.ndarray:
     """Read a mask. The lesion is what is visible and over half as bright as the brightest pixel."""
-    rgb = _read_rgb(path)
-    brightness = np.maximum(np.maximum(rgb[..., 0], rgb[..., 1]), rgb[..., 2])
+    brightness = reduce(np.maximum, np.atleast_3d(_read_pixels(path)).transpose(2, 0, 1))
     return brightness > brightness.max() // 2
 
 
@@ -54,8 +56,8 @@ def pixel_hash(scan: np.ndarray) -> str:
     return hashlib.sha256(str(scan.shape).encode() + scan.tobytes()).hexdigest()[:16]
 
 
-def _read_rgb(path: Path) -> np.ndarray:
-    """Decode upright to 8-bit RGB, with transparent parts black."""
+def _read_pixels(path: Path) -> np.ndarray:
+    """Decode upright to 8-bit grey or RGB, with transparent parts black."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", Image.DecompressionBombWarning)
@@ -72,4 +74,4 @@ def _read_rgb(path: Path) -> np.ndarray:
     if image.has_transparency_data:
         black = Image.new("RGBA", image.size, "black")
         image = Image.alpha_composite(black, image.convert("RGBA"))
-    return np.array(image.convert("RGB"))
+    return np.array(image.convert("L" if image.mode in ("1", "L") else "RGB"))

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mmbus.errors import MmbusError
+from mmbus.io.images import SUFFIXES
 from mmbus.prepare.dataset import LABELS
 
-SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"}
 MASK_NAME = re.compile(r"(.+)_mask(?:_\d+)?", re.IGNORECASE)
 LANDMARK = "benign (1)_mask.png"
 WHERE_TO_GET = """Download BUSI from either of

@@ -57,10 +57,12 @@ class Dataset:
         self.manifest = self._table("manifest.csv")
 
     def part(self, fold: int, part: str) -> list[Record]:
-        """Return the training, validation or test scans of a fold."""
+        """Return the training, validation or test scans of a fold, or "all" scans."""
         self.check_fold(fold)
+        if part == "all":
+            return self.records
         if part not in PARTS:
-            raise MmbusError(f"There is no part {part!r}. Choose from {', '.join(PARTS)}.")
+            raise MmbusError(f"There is no part {part!r}. Choose from {', '.join(PARTS)}, all.")
         chosen = self.manifest[f"part_{fold}"] == part
         return [record for record, keep in zip(self.records, chosen, strict=True) if keep]
 

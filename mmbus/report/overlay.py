@@ -5,38 +5,47 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from mmbus.evaluation.detection import MIN_SCORE
 from mmbus.evaluation.predictions import Lesion, Prediction
+from mmbus.evaluation.scorer import diagnosis, probability
 from mmbus.io.images import read_scan, to_rgb
 from mmbus.prepare.dataset import Record
 
 WIDTH = 480
-MIN_SCORE = 0.3
 COLOURS = {"benign": (70, 215, 110), "malignant": (255, 85, 85), None: (255, 205, 60)}
 _WHITE = (235, 235, 235)
 
 
 def draw_comparison(record: Record, prediction: Prediction) -> np.ndarray:
     """Return an RGB picture: the reference on the left, and the prediction on the right."""
-    scan = to_rgb(read_scan(record.image))
-    reference = _panel(scan, f"Reference: {record.label}", record.mask(), record.label, [])
-    lesions = [lesion for lesion in prediction.lesions or [] if lesion.score >= MIN_SCORE]
-    label, verdict = None, ""
-    if prediction.p_malignant is not None:
-        label = "malignant" if prediction.p_malignant >= 0.5 else "benign"
-        verdict = f": {label}, p(malignant) {prediction.p_malignant:.2f}"
-    elif not lesions and not np.any(prediction.mask):
-        verdict = ": no lesion found"
-    predicted = _panel(scan, f"Model{verdict}", prediction.mask, label, lesions)
+    reference, predicted = draw_reference(record), draw_prediction(record, prediction)
     return np.hstack([reference, np.zeros_like(reference[:, :6]), predicted])
 
 
+def draw_reference(record: Record) -> np.ndarray:
+    return _panel(record, f"Reference: {record.label}", record.mask(), record.label, [])
+
+
+def draw_prediction(record: Record, prediction: Prediction) -> np.ndarray:
+    lesions = [lesion for lesion in prediction.lesions or [] if lesion.score >= MIN_SCORE]
+    mask, p = prediction.read_mask(), probability(prediction)
+    label, verdict = None, ""
+    if p is not None:
+        label = str(diagnosis([record], [prediction]).called[0])
+        verdict = f": {label}, p(malignant) {p:.2f}"
+    elif not lesions and (mask is None or not mask.any()):
+        verdict = ": no lesion found"
+    return _panel(record, f"Model{verdict}", mask, label, lesions)
+
+
 def _panel(
-    scan: np.ndarray,
+    record: Record,
     title: str,
     mask: np.ndarray | None,
     label: str | None,
     lesions: Sequence[Lesion],
 ) -> np.ndarray:
+    scan = to_rgb(read_scan(record.image))
     scale = WIDTH / scan.shape[1]
     size = WIDTH, max(1, round(scan.shape[0] * scale))
     picture = cv2.resize(scan, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
@@ -46,9 +55,9 @@ def _panel(
         cv2.drawContours(picture, outlines, -1, COLOURS.get(label, COLOURS[None]), 2, cv2.LINE_AA)
     boxes = [(lesion, [round(side * scale) for side in lesion.box]) for lesion in reversed(lesions)]
     for lesion, box in boxes:
-        cv2.rectangle(picture, box[:2], box[2:], COLOURS[lesion.label], 2)
+        cv2.rectangle(picture, box[:2], box[2:], COLOURS.get(lesion.label, COLOURS[None]), 2)
     for lesion, (x1, y1, _, y2) in boxes:
-        colour = COLOURS[lesion.label]
+        colour = COLOURS.get(lesion.label, COLOURS[None])
         # Benign above and malignant below, so that two boxes on one lesion both stay legible.
         y = max(y1 - 6, 16) if lesion.label == "benign" else min(y2 + 18, size[1] - 6)
         _write(picture, f"{lesion.label} {lesion.score:.2f}", min(x1, WIDTH - 130), y, colour)

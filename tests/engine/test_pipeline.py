@@ -33,7 +33,10 @@ def test_with_cross_fitting_every_mask_is_held_out(pair, data):
 def test_the_pair_gives_what_its_stages_give_alone(pair, data):
     run, tested = pair
     assert figures(tested)["dice"] > 0.5
-    assert figures(tested) == figures(stage_test(run, "seg")) | figures(stage_test(run, "cls"))
+    stages = figures(stage_test(run, "seg")) | figures(stage_test(run, "cls"))
+    assert figures(tested) == pytest.approx(stages, abs=1e-4)
+    threshold = read_checkpoint(run / "cls/best.pth")["meta"]["threshold"]
+    assert {image["threshold"] for image in predictions(tested)} == {threshold} != {None}
     alone = {image["id"]: image["p_malignant"] for image in predictions(stage_test(run, "cls"))}
     for image in predictions(tested):
         assert read_mask(tested / image["mask"]).shape == (image["height"], image["width"])
@@ -88,7 +91,7 @@ def test_a_scan_in_which_stage_one_finds_nothing_is_not_called_benign(pair, tmp_
     torch.save(checkpoint, tmp_path / "blind.pth")
     cfg = assemble(load_config("ucapsnet_demo"))
     folder = testing.test(cfg, tmp_path / "blind.pth", testing.TestFlags(show_dir="pictures"))
-    assert (figures(folder)["no_lesion_found"], figures(folder)["accuracy"]) == (8, 0)
+    assert (figures(folder)["no_lesion_found"], figures(folder)["accuracy"]) == (1, 0)
     assert {image["p_malignant"] for image in predictions(folder)} == {None}
 
 

@@ -93,8 +93,9 @@ def test_missing_weights_name_the_flag_and_leave_nothing_in_the_way(run):
     assert (run(ABSENT | {"model.backbone.second.init_cfg": None}) / "best.pth").exists()
 
 
-def test_a_killed_run_resumes_offline_to_the_same_weights_after_a_move(run, tmp_path):
-    three = {"train_cfg.max_epochs": 3}
+@pytest.mark.parametrize("workers", [0, 2])
+def test_a_killed_run_resumes_offline_to_the_same_weights_after_a_move(workers, run, tmp_path):
+    three = {"train_cfg.max_epochs": 3, "train_dataloader.num_workers": workers}
     whole = read_checkpoint(run(three, fold=3, work_dir=tmp_path / "whole") / "last.pth")
     with pytest.raises(KeyboardInterrupt):
         run(three | {"custom_hooks": [dict(type="Sabotage", how="kill")]}, fold=3)

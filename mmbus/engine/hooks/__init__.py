@@ -8,3 +8,4 @@ from mmbus.engine.hooks.normalisation import NormalisationHook
 from mmbus.engine.hooks.overlay import OverlayHook
 from mmbus.engine.hooks.provenance import ProvenanceHook
 from mmbus.engine.hooks.seed import EpochSeedHook
+from mmbus.engine.hooks.threshold import ThresholdHook

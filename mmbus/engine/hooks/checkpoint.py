@@ -10,7 +10,7 @@ from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
 from mmbus.errors import MmbusError
-from mmbus.io.files import staged
+from mmbus.io.files import staged, write_text
 from mmbus.models.weights import read_checkpoint
 from mmbus.registry import register
 
@@ -73,8 +73,7 @@ class RunCheckpointHook(Hook):
         if runner.iter > self.saved_iter:
             self.saved_iter = runner.iter
             _save(runner, LAST)
-            with staged(Path(runner.work_dir, "last_checkpoint")) as pointer:
-                pointer.write_text(str(Path(runner.work_dir, LAST)), encoding="utf-8")
+            write_text(Path(runner.work_dir, "last_checkpoint"), str(Path(runner.work_dir, LAST)))
 
 
 @master_only

@@ -30,9 +30,10 @@ class OverlayHook(Hook):
     def after_test_iter(
         self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = ()
     ) -> None:
+        threshold = runner.message_hub.get_info("threshold")
         for sample in outputs:
             record = self.records[sample.img_path]
-            picture = draw_comparison(record, to_prediction(sample.to_dict()))
+            picture = draw_comparison(record, to_prediction(sample.to_dict(), threshold))
             if self.out_dir:
                 write_png(Path(self.out_dir, f"{record.id}.png"), picture)
             if self.show:

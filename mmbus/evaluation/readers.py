@@ -1,0 +1,151 @@
+"""Read any tool's predictions: mmbus's JSON, COCO results, or a folder of masks."""
+
+import math
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pycocotools import mask as rle
+
+from mmbus.errors import MmbusError
+from mmbus.evaluation.detection import MIN_SCORE
+from mmbus.evaluation.names import Names, refuse
+from mmbus.evaluation.predictions import Lesion, Prediction
+from mmbus.io.files import read_json
+from mmbus.io.images import SUFFIXES, read_mask
+from mmbus.prepare.dataset import CLASSES, Dataset, Record
+
+_MASK_ENDING = re.compile(r"[_-](mask|pred)$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """``sparse`` says that the format leaves out the scans in which nothing was found."""
+
+    by_id: dict[str, Prediction]
+    sparse: bool = False
+
+
+@dataclass(frozen=True)
+class _Entry:
+    """One scan's prediction, with the (H, W) of everything in it that has a size."""
+
+    name: str
+    record: Record | None
+    prediction: Prediction
+    shapes: list[tuple[int, ...]]
+
+
+def read_predictions(path: Path, dataset: Dataset) -> Predictions:
+    """Name every prediction that is of no scan, repeated or wrongly sized, or return them all."""
+    names = Names(dataset.records)
+    if (path / "predictions.json").is_file():
+        path = path / "predictions.json"
+    content = None if path.is_dir() else read_json(path)
+    try:
+        if content is None:
+            entries = list(_masks(path, names))
+        elif isinstance(content, list):
+            entries = list(_coco(content, dataset, names))
+        else:
+            entries = [_image(image, path.parent, names) for image in content["images"]]
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        fault = f"the field {error} is missing" if isinstance(error, KeyError) else error
+        raise MmbusError(f"{path} is not valid as predictions: {fault}") from error
+
+    by_id, unknown, repeated, resized = {}, [], [], []
+    for entry in entries:
+        if not (record := entry.record):
+            unknown.append(entry.name)
+            continue
+        if record.id in by_id:
+            repeated.append(entry.name)
+        for height, width in set(entry.shapes) - {(record.height, record.width)}:
+            resized.append(f"{entry.name} ({width}×{height} for {record.width}×{record.height})")
+        by_id[record.id] = entry.prediction
+    refuse(
+        {
+            "Predictions that match no single scan of the data set": unknown,
+            "Scans that are predicted twice": repeated,
+            "Predictions that are not of their scan's size": resized,
+        }
+    )
+    return Predictions(by_id, sparse=isinstance(content, list))
+
+
+def _masks(folder: Path, names: Names) -> Iterator[_Entry]:
+    for path in sorted(folder.rglob("[!.]*")):
+        if path.suffix.lower() in SUFFIXES:
+            name = path.relative_to(folder)
+            record = names.find(name) or names.find(name.with_stem(_MASK_ENDING.sub("", name.stem)))
+            prediction = Prediction(mask_reader=partial(read_mask, path))
+            yield _Entry(str(name), record, prediction, [read_mask(path).shape])
+
+
+def _image(image: dict[str, Any], folder: Path, names: Names) -> _Entry:
+    name = image.get("id") or image["source"]
+    record = names.by_id.get(name) or names.find(image.get("source") or name)
+    shapes = [(image["height"], image["width"])] if image.get("width") else []
+    reader = partial(read_mask, folder / image["mask"]) if image.get("mask") else None
+    lesions = image.get("lesions")
+    if lesions is not None:
+        lesions = [
+            _lesion(name, each["box"], each["score"], each.get("label"), each.get("p_malignant"))
+            for each in lesions
+        ]
+    p, threshold = (_probability(name, image.get(key)) for key in ("p_malignant", "threshold"))
+    prediction = Prediction(lesions, None, p, threshold, reader)
+    return _Entry(name, record, prediction, shapes + ([reader().shape] if reader else []))
+
+
+def _coco(results: list[dict[str, Any]], dataset: Dataset, names: Names) -> Iterator[_Entry]:
+    """Numbers are those of the data set's own COCO files. An image may also go by its name."""
+    numbered, labels = dict(enumerate(dataset.records, 1)), dict(enumerate(CLASSES, 1))
+    per_image = defaultdict(list)
+    for result in results:
+        per_image[result["image_id"]].append(result)
+    has_masks = any("segmentation" in result for result in results)
+    for image, found in per_image.items():
+        name, lesions = f"image_id {image}", []
+        for result in found:
+            x, y, width, height = result["bbox"]
+            label = labels.get(result["category_id"], f"category_id {result['category_id']}")
+            lesions.append(
+                _lesion(name, [x, y, x + width, y + height], result["score"], label, None)
+            )
+        record = numbered.get(image) or names.find(image)
+        shapes = [tuple(result["segmentation"]["size"]) for result in found if has_masks]
+        reader = partial(_decode, found) if has_masks else None
+        yield _Entry(name, record, Prediction(lesions, mask_reader=reader), shapes)
+
+
+def _decode(results: list[dict[str, Any]]) -> np.ndarray:
+    """Join the masks of the confident results."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)
+        masks = rle.decode([result["segmentation"] for result in results])
+    return masks[..., [result["score"] >= MIN_SCORE for result in results]].any(2)
+
+
+def _lesion(
+    name: str, box: list[float], score: float, label: str | None, p: float | None
+) -> Lesion:
+    x1, y1, x2, y2 = map(float, box)
+    if not (x1 <= x2 and y1 <= y2 and math.isfinite(x1 + x2 + y1 + y2 + score)):
+        raise ValueError(f"{name} has the box {box} with score {score}, not finite x1, y1, x2, y2")
+    label = label.lower() if label else "lesion"
+    if label not in (*CLASSES, "lesion"):
+        raise ValueError(f"{name} has {label}, but the classes are benign (1) and malignant (2)")
+    return Lesion([x1, y1, x2, y2], float(score), label, _probability(name, p))
+
+
+def _probability(name: str, value: float | None) -> float | None:
+    if value is not None and not 0 <= value <= 1:
+        raise ValueError(f"{name} has a probability of {value}, outside 0 to 1")
+    return value

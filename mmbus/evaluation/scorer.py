@@ -1,0 +1,84 @@
+"""All figures that a set of predictions supports."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from mmbus.errors import MmbusError
+from mmbus.evaluation.detection import MIN_SCORE, Detection
+from mmbus.evaluation.diagnosis import Diagnosis
+from mmbus.evaluation.predictions import Lesion, Prediction
+from mmbus.evaluation.segmentation import Segmentation
+from mmbus.evaluation.weights import Figures, Task
+from mmbus.prepare.dataset import Record
+
+_ROWS_AT_ONCE = 128
+
+
+def detection(records: Sequence[Record], predictions: Sequence[Prediction]) -> Detection:
+    truth = [[Lesion(box, 1.0, r.label) for box in r.boxes.tolist()] for r in records]
+    return Detection(truth, [prediction.lesions or [] for prediction in predictions])
+
+
+def segmentation(records: Sequence[Record], predictions: Sequence[Prediction]) -> Segmentation:
+    pairs = ((r.mask(), p.read_mask()) for r, p in zip(records, predictions, strict=True))
+    return Segmentation(
+        (truth, truth & False if found is None else found) for truth, found in pairs
+    )
+
+
+def diagnosis(records: Sequence[Record], predictions: Sequence[Prediction]) -> Diagnosis:
+    thresholds = [0.5 if each.threshold is None else each.threshold for each in predictions]
+    return Diagnosis([r.label for r in records], [probability(p) for p in predictions], thresholds)
+
+
+def probability(prediction: Prediction) -> float | None:
+    """Return the image's own probability of malignancy, or else its findings' highest."""
+    if prediction.p_malignant is not None:
+        return prediction.p_malignant
+    findings = [lesion for lesion in prediction.lesions or [] if lesion.score >= MIN_SCORE]
+    return max(
+        (each.p_malignant for each in findings if each.p_malignant is not None), default=None
+    )
+
+
+class Scorer:
+    """Each of ``detection``, ``segmentation`` and ``diagnosis`` is ``None`` if nothing feeds it."""
+
+    def __init__(self, records: Sequence[Record], predictions: Sequence[Prediction]) -> None:
+        self.records, self.predictions, self.size = records, predictions, len(records)
+        boxes = any(each.lesions is not None for each in predictions)
+        masks = any(each.has_mask for each in predictions)
+        calls = any(each.diagnoses or probability(each) is not None for each in predictions)
+        self.detection = detection(records, predictions) if boxes else None
+        self.segmentation = segmentation(records, predictions) if masks else None
+        self.diagnosis = diagnosis(records, predictions) if calls else None
+        every: list[Task | None] = [self.detection, self.segmentation, self.diagnosis]
+        self.tasks = [task for task in every if task]
+        if not self.tasks:
+            raise MmbusError("The predictions have no lesions, masks or probabilities to score.")
+
+    def figures(self, weights: np.ndarray) -> Figures:
+        blocks = np.array_split(weights, -(-len(weights) // _ROWS_AT_ONCE))
+        parts = [
+            {name: row for task in self.tasks for name, row in task.figures(block).items()}
+            for block in blocks
+        ]
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+    def cases(self) -> pd.DataFrame:
+        """Return a row per scan. ``size`` is the longer side of its largest box, in pixels."""
+        keys = "id", "source", "label", "group"
+        table = pd.DataFrame(
+            [{key: getattr(record, key) for key in keys} for record in self.records]
+        )
+        table["size"] = [(r.boxes[:, 2:] - r.boxes[:, :2]).max(initial=0) for r in self.records]
+        if self.detection:
+            table["box_iou"] = self.detection.best_iou
+        if masks := self.segmentation:
+            table = table.assign(dice=masks.dice, hd95=masks.hd95, marked_pixels=masks.marked)
+        if self.diagnosis:
+            table["p_malignant"] = np.array([probability(p) for p in self.predictions], float)
+            table["called"] = self.diagnosis.called
+        return table

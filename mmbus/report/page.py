@@ -1,0 +1,65 @@
+"""A report as one HTML file that needs no other."""
+
+import base64
+import io
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+import mmbus
+from mmbus.io.files import write_text
+from mmbus.prepare.dataset import Dataset
+from mmbus.report.tables import write_table
+
+
+def write_page(
+    folder: Path,
+    template: str,
+    plots: dict[str, str],
+    tables: dict[str, pd.DataFrame],
+    **content: Any,
+) -> None:
+    """Write ``report.html``, and beside it each of its plots and tables."""
+    for name, svg in plots.items():
+        write_text(folder / "plots" / f"{name}.svg", svg)
+    for name, table in tables.items():
+        write_table(folder / "tables" / name, table)
+    pages = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    pages.filters.update(svg=lambda text: _data("image/svg+xml", text.encode()), jpeg=_jpeg)
+    page = pages.get_template(template)
+    text = page.render(plots=plots, tables=tables, version=mmbus.__version__, **content)
+    write_text(folder / "report.html", text)
+
+
+def describe_split(dataset: Dataset) -> str:
+    groups, seed = dataset.manifest["group"].nunique(), dataset.info["seed"]
+    scans = f"The {len(dataset.records)} scans of {dataset.root.name} form {groups} groups"
+    if dataset.info["split"] == "paper":
+        how = (
+            f"They were split 85/15 at random (seed {seed}), as in the D-Faster R-CNN paper. "
+            "Duplicates cross from training to test, so the figures are too high."
+        )
+    else:
+        how = (
+            f"Whole groups were dealt into {dataset.info['folds']} folds, stratified by label "
+            f"(seed {seed}). A fold's validation part is a grouped eighth of the other folds."
+        )
+    return f"{scans} once duplicates, found from the pixels, count as one. {how}"
+
+
+def _jpeg(picture: np.ndarray) -> str:
+    encoded = io.BytesIO()
+    Image.fromarray(picture).save(encoded, "JPEG", quality=85, subsampling=0)
+    return _data("image/jpeg", encoded.getvalue())
+
+
+def _data(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"

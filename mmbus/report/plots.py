@@ -1,0 +1,120 @@
+"""The reports' plots, as SVG."""
+
+import io
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from sklearn.metrics import roc_curve
+
+from mmbus.evaluation.detection import FROC_RATES, Detection
+from mmbus.evaluation.diagnosis import CALLS, Diagnosis
+from mmbus.prepare.dataset import CLASSES
+
+BLUE, GREY = "#1f6fb2", "#9aa4ae"
+COLOURS = {"benign": "#1b9e77", "malignant": "#d1495b", "any class": BLUE}
+_STYLE = {
+    "text.parse_math": False,
+    "svg.hashsalt": "mmbus",
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": "#e8ebee",
+    "legend.frameon": False,
+}
+_UNIT = (-0.02, 1.02)
+
+
+def as_svg(draw: Callable[..., None]) -> Callable[..., str]:
+    """Turn a function that draws on given axes into one that returns the plot."""
+
+    @wraps(draw)
+    def plot(*args: Any) -> str:
+        with matplotlib.rc_context(_STYLE):
+            figure, text = Figure((4.2, 3.2), layout="constrained"), io.StringIO()
+            draw(figure.subplots(), *args)
+            figure.savefig(text, format="svg", metadata={"Date": None})
+        return text.getvalue()
+
+    return plot
+
+
+@as_svg
+def froc(axes: Axes, task: Detection) -> None:
+    rates = np.geomspace(1 / 32, FROC_RATES[-1], 200)
+    found = task.any_class.sensitivities(np.ones((1, task.size)), rates.tolist())
+    axes.plot(rates, np.ravel(found), color=BLUE)
+    axes.set(xscale="log", ylim=_UNIT, title="FROC", ylabel="Share of lesions found")
+    axes.set_xticks(FROC_RATES, [f"{rate:g}" for rate in FROC_RATES])
+    axes.set_xlabel("False detections per scan")
+    axes.minorticks_off()
+
+
+@as_svg
+def precision_recall(axes: Axes, task: Detection) -> None:
+    for name, ranking in (task.rankings | {"any class": task.any_class}).items():
+        (true,), (false,) = ranking.curve(task.has_lesion[None].astype(float))
+        recall, precision = true / max(ranking.lesions.sum(), 1), true / np.maximum(true + false, 1)
+        some = true + false > 0
+        axes.plot(recall[some], precision[some], color=COLOURS[name], label=name)
+    axes.set(xlim=_UNIT, ylim=_UNIT, xlabel="Recall", ylabel="Precision")
+    axes.set_title("Precision and recall at IoU 0.5")
+    axes.legend(loc="lower left")
+
+
+@as_svg
+def roc(axes: Axes, task: Diagnosis) -> None:
+    false, true, _ = roc_curve(task.malignant[task.counted], task.p[task.counted])
+    axes.plot([0, 1], [0, 1], ":", color=GREY)
+    axes.plot(false, true, color=BLUE)
+    axes.set(xlim=_UNIT, ylim=_UNIT, title="ROC", xlabel="1 − specificity", ylabel="Sensitivity")
+
+
+@as_svg
+def calibration(axes: Axes, task: Diagnosis) -> None:
+    bins = pd.DataFrame({"p": task.p, "share": task.malignant})[task.counted].groupby(
+        task.bin[task.counted]
+    )
+    means, counts = bins.mean(), bins.size()
+    axes.plot([0, 1], [0, 1], ":", color=GREY)
+    axes.scatter(means["p"], means["share"], 15 + 200 * counts / counts.sum(), color=BLUE)
+    axes.set(xlim=(-0.05, 1.05), ylim=(-0.05, 1.05), title="Calibration (area: scans in the bin)")
+    axes.set(xlabel="Predicted probability of malignancy", ylabel="Share that is malignant")
+
+
+@as_svg
+def confusion(axes: Axes, task: Diagnosis) -> None:
+    counts = task.confusion(np.ones((1, task.size)))[..., 0]
+    axes.pcolormesh(counts, cmap="Blues", vmin=0, vmax=2 * counts.max() + 1, edgecolor="white")
+    for (row, column), count in np.ndenumerate(counts):
+        axes.text(column + 0.5, row + 0.5, f"{count:.0f}", ha="center", va="center", size=14)
+    axes.set_xticks(np.arange(len(CALLS)) + 0.5, CALLS)
+    axes.set_yticks(np.arange(len(CLASSES)) + 0.5, CLASSES, rotation=90, va="center")
+    axes.set(title="Confusion matrix", xlabel="Called", ylabel="Reference", ylim=(2, 0))
+    axes.grid(False)
+
+
+@as_svg
+def dice_by_size(axes: Axes, cases: pd.DataFrame) -> None:
+    for name in CLASSES:
+        scans = cases[cases["label"] == name]
+        axes.scatter(scans["size"], scans["dice"], 12, color=COLOURS[name], alpha=0.7, label=name)
+    axes.set(ylim=(-0.04, 1.04), title="Dice by lesion size", ylabel="Dice")
+    axes.set_xlabel("Longer side of the lesion (px)")
+    axes.legend()
+
+
+@as_svg
+def per_epoch(axes: Axes, title: str, lines: dict[str, pd.Series]) -> None:
+    handles = [axes.plot(line.dropna(), marker=".")[0] for line in lines.values()]
+    axes.set(title=title, xlabel="Epoch")
+    axes.locator_params("x", integer=True, min_n_ticks=1)
+    if len(lines) > 1:
+        axes.legend(handles, [f" {name}" for name in lines], fontsize=8)  # "_name" would be hidden

@@ -1,0 +1,1 @@
+"""Configs × folds × seeds, and the tables that come of them."""

@@ -1,0 +1,35 @@
+"""A study from its plan to its report."""
+
+import math
+
+from filelock import FileLock, Timeout
+
+import mmbus.plugin  # noqa: F401
+from mmbus.errors import MmbusError
+from mmbus.report.tables import to_text
+from mmbus.study.plan import Study, plan
+from mmbus.study.schedule import run_jobs
+from mmbus.study.summary import summarise
+
+
+def run_study(study: Study, at_once: int = 1, seconds: float = math.inf) -> None:
+    """Do what is left of a study, and report on all that is finished. Raise if a job failed."""
+    jobs = plan(study)
+    study.out.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(study.out / ".lock").acquire(timeout=0)
+    except Timeout:
+        raise MmbusError(f"Another study is running in {study.out}.") from None
+    with lock:
+        failures = run_jobs(jobs, at_once, seconds)
+        notes = [f"{job} failed: {reason}" for job, reason in failures.items()]
+        if left := sum(not job.is_done and job not in failures for job in jobs):
+            notes.append(
+                f"The time limit left {left} of {len(jobs)} jobs. The same command resumes."
+            )
+        table = summarise(study, jobs, notes)
+    print("\n".join([to_text(table), *notes, f"The report is {study.out / 'report.html'}"]))
+    if failures:
+        raise MmbusError(
+            f"{len(failures)} of {len(jobs)} jobs failed. The same command retries them."
+        )

@@ -1,0 +1,121 @@
+"""Run a study's jobs, several at once, until they are done or the time is up."""
+
+import math
+import multiprocessing
+import os
+import re
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from multiprocessing.connection import wait
+from typing import Any
+from unittest import mock
+
+import torch
+
+from mmbus.study.plan import Job
+from mmbus.study.work import LOG, work
+
+REPORT_EVERY = 60
+_PROGRESS = re.compile(r"Epoch\(train\) +\[(\d+)\].*eta: (?:(\d+) days?, )?(\d+):(\d+):(\d+)")
+
+
+@dataclass(frozen=True)
+class _Running:
+    job: Job
+    process: Any
+    start: float
+
+
+def run_jobs(jobs: Sequence[Job], at_once: int = 1, seconds: float = math.inf) -> dict[Job, str]:
+    """Run the jobs that are not done. Return why each that failed did."""
+    deadline = time.monotonic() + seconds
+    waiting = [job for job in jobs if not job.is_done]
+    running: dict[int, _Running] = {}
+    failures: dict[Job, str] = {}
+    durations: list[float] = []
+
+    def say(text: str) -> None:
+        done = sum(job.is_done for job in jobs)
+        left = _time_left(durations, list(running.values()), len(waiting), at_once)
+        print(f"[{done}/{len(jobs)} done{left}] {text}", flush=True)
+
+    try:
+        while (waiting or running) and time.monotonic() < deadline:
+            for job in list(waiting):
+                free = sorted(set(range(at_once)) - running.keys())
+                if job.masks_from in failures:
+                    waiting.remove(job)
+                    failures[job] = "its stage 1 failed"
+                elif free and (not job.masks_from or job.masks_from.is_done):
+                    waiting.remove(job)
+                    running[free[0]] = _start(job, free[0], at_once)
+                    say(f"Started {job}")
+            timeout = min(REPORT_EVERY, max(deadline - time.monotonic(), 0)) if running else 0
+            ended = wait([each.process.sentinel for each in running.values()], timeout)
+            for slot, each in list(running.items()):
+                if each.process.sentinel in ended:
+                    running.pop(slot).process.join()
+                    if each.job.is_done:
+                        durations.append(time.monotonic() - each.start)
+                        say(f"Finished {each.job}")
+                    else:
+                        failures[each.job] = _reason(each)
+                        say(f"Failed {each.job}: {failures[each.job]}")
+                elif not ended:
+                    say(f"{each.job}: epoch {_progress(each.job)[0]}")
+    finally:
+        for each in running.values():
+            each.process.kill()  # its checkpoints are whole at any moment
+            each.process.join()
+    return failures
+
+
+def _start(job: Job, slot: int, at_once: int) -> _Running:
+    """On a CPU, fork from a server that has done the imports. CUDA does not survive a fork."""
+    gpus = torch.cuda.device_count()
+    forks = not gpus and "forkserver" in multiprocessing.get_all_start_methods()
+    context: Any = multiprocessing.get_context("forkserver" if forks else "spawn")
+    if forks:
+        context.set_forkserver_preload(["mmbus.study.work"])
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(gpus)))).split(",")
+    job.folder.mkdir(parents=True, exist_ok=True)
+    process = context.Process(target=work, args=(job, max(1, torch.get_num_threads() // at_once)))
+    with mock.patch.dict(os.environ, CUDA_VISIBLE_DEVICES=visible[slot % len(visible)]):
+        process.start()
+    return _Running(job, process, time.monotonic())
+
+
+def _log(job: Job) -> str:
+    path = job.folder / LOG
+    return path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
+
+
+def _progress(job: Job) -> tuple[int, float | None]:
+    """Return the epoch of a job's current stage, and the seconds that MMEngine gives it still."""
+    if not (lines := _PROGRESS.findall(_log(job))):
+        return 1, None
+    epoch, days, hours, minutes, seconds = (int(part or 0) for part in lines[-1])
+    return epoch, timedelta(days, seconds, minutes=minutes, hours=hours).total_seconds()
+
+
+def _time_left(durations: list[float], running: list[_Running], waiting: int, at_once: int) -> str:
+    """Assume that the jobs to come take as long as those so far."""
+    spent = [time.monotonic() - each.start for each in running]
+    etas = [_progress(each.job)[1] for each in running]
+    known = durations or [s + eta for s, eta in zip(spent, etas, strict=True) if eta is not None]
+    if not known or not (running or waiting):
+        return ""
+    usual = sum(known) / len(known)
+    left = (
+        sum(max(usual - s, eta or 0) for s, eta in zip(spent, etas, strict=True)) + waiting * usual
+    )
+    return f", about {timedelta(seconds=round(left / min(at_once, len(running) + waiting)))} left"
+
+
+def _reason(ended: _Running) -> str:
+    lines = _log(ended.job).splitlines()
+    errors = [line for line in lines[-12:] if re.match(r"error: |[\w.]+(Error|Exception)\b", line)]
+    reason = errors[-1].removeprefix("error: ") if errors else f"exit code {ended.process.exitcode}"
+    return f"{reason} (see {ended.job.folder / LOG})"

@@ -1,0 +1,95 @@
+"""What one job does, in a process of its own."""
+
+import multiprocessing
+import os
+import sys
+import threading
+from pathlib import Path
+
+import torch
+from mmengine.config import Config
+from torch.utils.flop_counter import FlopCounterMode
+
+import mmbus.plugin  # noqa: F401
+from mmbus.engine.hooks.checkpoint import LAST
+from mmbus.engine.pipeline import is_pipeline, make_stage_one, train_pipeline
+from mmbus.engine.settings import config_from
+from mmbus.engine.testing import TestFlags, test
+from mmbus.engine.training import TrainFlags, train
+from mmbus.errors import MmbusError
+from mmbus.inference.masks import make_masks
+from mmbus.inference.predictor import Predictor
+from mmbus.io.files import write_json
+from mmbus.io.images import read_scan, to_rgb
+from mmbus.models.weights import read_checkpoint
+from mmbus.prepare.dataset import Dataset
+from mmbus.study.plan import DONE, Job
+
+LOG = "job.log"
+
+
+def work(job: Job, threads: int) -> None:
+    """Run a job with its output in its log. It ends when the study does, however that ends."""
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    multiprocessing.set_start_method("spawn" if sys.platform == "win32" else "fork", force=True)
+    torch.set_num_threads(threads)
+    with (job.folder / LOG).open("a", encoding="utf-8") as log:
+        os.dup2(log.fileno(), 1)
+        os.dup2(log.fileno(), 2)
+    try:
+        if not (job.folder / DONE).exists():
+            _train(job)
+        if job.external_folder:
+            _test_elsewhere(job, job.external_folder)
+    except MmbusError as error:
+        sys.exit(f"error: {error}")
+
+
+def _train(job: Job) -> None:
+    flags = TrainFlags(job.data, job.fold, job.seed, job.folder, "auto", job.amp)
+    if not job.row:
+        make_stage_one(_config(job), flags, job.folder)
+        write_json(job.folder / DONE, {})
+        return
+    if is_pipeline(_config(job)):
+        _, tested = train_pipeline(_config(job), flags)
+    else:
+        train(_config(job, job.masks_from and job.masks_from.folder), flags)
+        tested = test(_config(job), job.folder, TestFlags(job.data, job.fold))
+    write_json(job.folder / DONE, {"test": tested.relative_to(job.folder).as_posix()} | _cost(job))
+
+
+def _test_elsewhere(job: Job, folder: Path) -> None:
+    if job.row:
+        cfg = _config(job, job.masks_from and job.masks_from.external_folder)
+        test(cfg, job.folder, TestFlags(job.external, 0, "all", folder))
+    else:
+        make_masks([job.folder / "seg"], folder / "masks", job.external, overwrite=True)
+    write_json(folder / DONE, {"test": "."})
+
+
+def _config(job: Job, masks_in: Path | None = None) -> Config:
+    cfg = config_from(job.config, f"{job.name}.py")
+    if masks_in:
+        cfg.masks = str(masks_in / "masks")
+    return cfg
+
+
+def _cost(job: Job) -> dict[str, float]:
+    """Parameters, multiply-adds for one test scan, and seconds spent in training steps."""
+    network = Predictor(job.folder).network
+    scan = Dataset(job.data).part(job.fold, "test")[0]
+    with FlopCounterMode(display=False) as counter:
+        network(to_rgb(read_scan(scan.image)), lesion_mask=scan.mask())
+    logs = [read_checkpoint(file)["message_hub"]["log_scalars"] for file in job.folder.rglob(LAST)]
+    return {
+        "parameters": sum(parameter.numel() for parameter in network.parameters()),
+        "macs": counter.get_total_flops() / 2,
+        "seconds": float(sum(log["train/time"].data[0].sum() for log in logs)),
+    }
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

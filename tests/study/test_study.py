@@ -1,0 +1,127 @@
+import shutil
+import subprocess
+import sys
+import time
+from dataclasses import replace
+
+import pytest
+from support import ONE_EPOCH, figures
+
+from mmbus import config_path
+from mmbus.engine.pipeline import assemble, is_pipeline
+from mmbus.engine.settings import load_config, walk
+from mmbus.errors import MmbusError
+from mmbus.io.files import read_json
+from mmbus.prepare.build import prepare
+from mmbus.prepare.phantoms import write_phantoms
+from mmbus.study.papers import STUDIES, Row
+from mmbus.study.plan import Study, plan
+from mmbus.study.running import run_study
+
+DEMO = Row("demo", "dfaster_demo")
+
+
+def toy(name, folder):
+    """Save a shipped config with its structure, but narrow, short and from random weights."""
+    cfg = load_config(name)
+    cfg = assemble(cfg) if is_pipeline(cfg) else cfg
+    narrow = "shared_head" not in cfg.model.get("roi_head", {})  # its width is fixed
+    for node in list(walk(cfg._cfg_dict)):
+        kind = node.get("type", "")
+        small = dict(init_cfg=None, scale=(64, 64), max_epochs=1, num_workers=0, num=8)
+        small |= dict(max_per_img=8, fc_out_channels=8, size=64, feature_size=16, batch_size=4)
+        node.update({key: value for key, value in small.items() if key in node})
+        if node.get("part") == "train":
+            node["indices"] = 4
+        if kind == "FusedPVT":
+            node.update(embed_dims=8, num_layers=[1] * 4)
+        if kind == "UNetEncoder" or (kind == "mmdet.ResNet" and narrow):
+            node["base_channels"] = node.get("base_channels", 64) // 8
+        if kind in ("AFPN", "PooledFPN", "ChannelMapper", "EnhancedUNetHead"):
+            node["in_channels"] = [width // 8 for width in node["in_channels"]]
+        if kind == "AFPN":
+            node.update(widths=[8] * 4, num_blocks=1)
+        if kind == "EnhancedUNetHead":
+            node["threshold"] = 0.0  # so that an untrained stage 1 leaves stage 2 something
+    cfg.dump(folder / f"{name}.py")
+    return str(folder / f"{name}.py")
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_every_table_of_the_papers_runs_at_a_toy_size(name, data, tmp_path):
+    rows = [replace(row, config=toy(row.config, tmp_path)) for row in STUDIES[name]]
+    study = Study(rows, data, tmp_path / "out", [0], stage1=toy("ucapsnet_busi", tmp_path))
+    run_study(study, at_once=2)
+    table = (tmp_path / "out/tables/pooled.csv").read_text()
+    assert "not measured" not in table and ", paper" in table
+    for row, result in zip(rows, read_json(tmp_path / "out/study.json")["rows"], strict=True):
+        assert row.published.keys() <= result["pooled"].keys()
+        assert all(str(value) in table for value in row.published.values())
+        assert result["parameters"] > 0 and result["macs"] > 0 and result["seconds"] > 0
+    shutil.rmtree(tmp_path / "out")
+
+
+def test_a_killed_study_resumes_to_the_table_of_an_unbroken_one(data, tmp_path):
+    def start(out):
+        words = ["study", "ucapsnet_seg_demo", "--data", data.root, "--out", tmp_path / out]
+        words += ["--folds", "0", "1", "--jobs", "2", "--cfg-options", "train_cfg.max_epochs=12"]
+        return subprocess.Popen(
+            [sys.executable, "-c", "from mmbus.cli.main import main; main()", *words]
+        )
+
+    assert start("whole").wait(600) == 0
+    victim = start("killed")
+    while victim.poll() is None and not any(tmp_path.glob("killed/runs/*/*/last.pth")):
+        time.sleep(0.02)
+    victim.kill()
+    assert start("killed").wait(600) == 0
+    assert any(
+        "resumed epoch" in log.read_text() for log in tmp_path.glob("killed/runs/*/*/job.log")
+    )
+    for name in ("pooled.csv", "runs.csv"):
+        killed, whole = (
+            (tmp_path / out / "tables" / name).read_text() for out in ("killed", "whole")
+        )
+        assert killed == whole
+
+
+def test_failures_reuse_pairing_and_the_external_test(data, tmp_path):
+    base = f"_base_ = {config_path('ucapsnet_seg_demo')!r}\n"
+    (tmp_path / "broken.py").write_text(base + "model = dict(backbone=dict(base_channels=3))")
+    (tmp_path / "same.py").write_text(base)
+    rows = [Row("<a>", "ucapsnet_seg_demo"), Row("broken", str(tmp_path / "broken.py"))]
+    rows.append(Row("same", str(tmp_path / "same.py")))
+    study = Study(rows, data, tmp_path / "out", folds=[0, 1], options=ONE_EPOCH)
+    with pytest.raises(MmbusError, match="2 of 6 jobs failed"):
+        run_study(study, at_once=2)
+    first, broken, same = read_json(study.out / "study.json")["rows"]
+    assert not broken["pooled"] and "not measured" in (study.out / "tables/runs.md").read_text()
+    assert same["difference"]["dice"] == {"value": 0, "low": 0, "high": 0}
+    per_fold = [figures(next(job.folder.glob("test/*")))["dice"] for job in plan(study)[::3]]
+    assert first["pooled"]["dice"]["value"] == pytest.approx(sum(per_fold) / 2)
+    assert "<a>" not in (study.out / "report.html").read_text()
+
+    write_phantoms(tmp_path / "scans", {"benign": 12, "malignant": 12}, seed=9)
+    study = replace(study, rows=rows[:1], external=prepare(tmp_path / "scans", tmp_path / "other"))
+    trained = {path: path.stat().st_mtime_ns for path in study.out.rglob("*.pth")}
+    run_study(study, at_once=2)
+    assert {path: path.stat().st_mtime_ns for path in study.out.rglob("*.pth")} == trained
+    assert read_json(study.out / "study.json")["rows"][0]["external"]["dice"]["value"] is not None
+
+
+def test_a_job_is_reused_only_while_its_config_and_data_are_unchanged(data, tmp_path):
+    study = Study([DEMO], data, tmp_path, [0])
+    copy = type(data)(shutil.copytree(data.root, tmp_path / "copy"))
+    (folder,) = [job.folder for job in plan(study)]
+    assert plan(replace(study, data=copy))[0].folder == folder
+    shutil.copy(copy.records[0].masks[0], copy.records[1].masks[0])
+    changes = [{"data": copy}, {"options": ONE_EPOCH}, {"amp": True}, {"seeds": [1]}]
+    assert all(plan(replace(study, **change))[0].folder != folder for change in changes)
+
+
+def test_the_time_limit_stops_cleanly(data, tmp_path, capsys):
+    run_study(
+        Study([DEMO], data, tmp_path, [0, 1], options={"train_cfg.max_epochs": 999}), seconds=1
+    )
+    assert "The time limit left 2 of 2 jobs" in capsys.readouterr().out
+    assert "0 of 2" in (tmp_path / "report.html").read_text()
