@@ -34,7 +34,7 @@ class Columns:
         if not any(any(row) for row in scans[key]):
             raise MmbusError(f"No column of {path} holds ids or file names of this data set.")
         for column, cells in table.items():
-            values = defaultdict(set)
+            values: dict[str, set[str]] = defaultdict(set)
             for records, cell in zip(scans[key], cells, strict=True):
                 for record in filter(None, records):
                     values[record.id] |= set(_split(cell))

@@ -34,7 +34,7 @@ class Detection:
         tables = {"": mean_of_defined(list(per_class.values()))}
         tables |= {f"{name}_": table for name, table in per_class.items()}
         tables["agnostic_"] = self.any_class.average_precision(on_lesions)
-        figures = {}
+        figures: Figures = {}
         for prefix, table in tables.items():
             figures |= {f"{prefix}ap": table.mean(0), f"{prefix}ap50": table[0]}
             figures[f"{prefix}ap75"] = table[5]

@@ -48,7 +48,7 @@ class Segmentation:
 
 
 def _compare(truth: np.ndarray, found: np.ndarray) -> list[float]:
-    both, marked, true = (np.count_nonzero(mask) for mask in (truth & found, found, truth))
+    both, marked, true = (int(np.count_nonzero(mask)) for mask in (truth & found, found, truth))
     hd95, surface_dice = np.nan, 0.0 if true else np.nan
     if true and marked:
         a, b = _outline(truth), _outline(found)

@@ -10,7 +10,7 @@ VALIDATION = ("ap", "dice", "accuracy")
 
 
 def read_curves(run: Path) -> dict[str, pd.DataFrame]:
-    """Return per-epoch ``loss`` and validation figures of a run, or of each stage of a pipeline."""
+    """Return per-epoch ``loss`` and validation figures (in percent) of a run, or of its stages."""
     stages = {"": run, "Stage 1": run / "seg", "Stage 2": run / "cls"}
     curves = {name: _read(folder) for name, folder in stages.items()}
     return {name: curve for name, curve in curves.items() if "loss" in curve}
@@ -27,4 +27,4 @@ def _read(folder: Path) -> pd.DataFrame:
                 rows.append({"epoch": row["step"]} | row)  # validation logs its epoch as the step
         if rows:
             curve = pd.DataFrame(rows).groupby("epoch").mean().combine_first(curve)
-    return curve
+    return curve.assign(**{name: 100 * curve[name] for name in VALIDATION if name in curve})

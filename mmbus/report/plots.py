@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Callable
+from fractions import Fraction
 from functools import wraps
 from typing import Any
 
@@ -18,7 +19,7 @@ from mmbus.prepare.dataset import CLASSES
 
 BLUE, GREY = "#1f6fb2", "#9aa4ae"
 COLOURS = {"benign": "#1b9e77", "malignant": "#d1495b", "any class": BLUE}
-_STYLE = {
+_STYLE: Any = {
     "text.parse_math": False,
     "svg.hashsalt": "mmbus",
     "font.size": 9,
@@ -48,11 +49,11 @@ def as_svg(draw: Callable[..., None]) -> Callable[..., str]:
 
 @as_svg
 def froc(axes: Axes, task: Detection) -> None:
-    rates = np.geomspace(1 / 32, FROC_RATES[-1], 200)
+    rates = np.geomspace(1 / 16, FROC_RATES[-1], 200)
     found = task.any_class.sensitivities(np.ones((1, task.size)), rates.tolist())
     axes.plot(rates, np.ravel(found), color=BLUE)
     axes.set(xscale="log", ylim=_UNIT, title="FROC", ylabel="Share of lesions found")
-    axes.set_xticks(FROC_RATES, [f"{rate:g}" for rate in FROC_RATES])
+    axes.set_xticks(FROC_RATES, [str(Fraction(rate)) for rate in FROC_RATES])
     axes.set_xlabel("False detections per scan")
     axes.minorticks_off()
 

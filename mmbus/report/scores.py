@@ -65,6 +65,7 @@ def write_report(
         {"By": column, "Value": value, "Scans": count}
         | {TITLES[name]: with_interval(name, figures[name]) for name in shown}
         for column, value, count, figures in strata
+        if any(figures[name].value is not None for name in shown)
     )
     curves = _curve_plots(scoring.run) if scoring.run else {}
     where = (
@@ -152,7 +153,7 @@ def _figure_tables(figures: Estimates) -> dict[str, pd.DataFrame]:
 
 
 def _task_plots(scorer: Scorer, cases: pd.DataFrame) -> dict[str, str]:
-    drawn = {}
+    drawn: dict[str, str] = {}
     if boxes := scorer.detection:
         drawn |= {"froc": plots.froc(boxes), "precision_recall": plots.precision_recall(boxes)}
     if scorer.segmentation:
@@ -193,6 +194,7 @@ def _examples(scorer: Scorer, cases: pd.DataFrame) -> dict[str, list[tuple[str, 
         right = (cases["p_malignant"] - (cases["label"] == "benign")).abs().fillna(0)
         quality = quality.assign(right=right)
     order = quality[cases["size"] > 0].mean(axis=1).sort_values(kind="stable").index
+    order = cases["group"][order].drop_duplicates().index  # or one frame could fill the page
     middle = max(len(order) - EXAMPLES, 0) // 2
     chosen = {"Typical cases": order[middle : middle + EXAMPLES], "Worst cases": order[:EXAMPLES]}
     titles = {"box_iou": "box IoU", "dice": "Dice"}

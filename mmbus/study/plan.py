@@ -63,7 +63,8 @@ def plan(study: Study) -> list[Job]:
     for fold in study.folds:
         study.data.check_fold(fold)
     data = _fingerprint(study.data)
-    external = study.external and _fingerprint(study.external)
+    external = study.external.root if study.external else None
+    external_name = f"external_{_fingerprint(study.external)}" if study.external else ""
     configs = [_resolve(row.config, study.options) for row in study.rows]
     stage1 = _resolve(study.stage1, study.options) if any(map(_needs_masks, configs)) else None
     if stage1 and not is_pipeline(stage1):
@@ -75,12 +76,9 @@ def plan(study: Study) -> list[Job]:
         deciding = content if row else [content["seg"], content["cross_fit"]]
         key = _digest([deciding, _weights(deciding), data, study.amp, masks and masks.folder.name])
         folder = study.out.resolve() / "runs" / name / f"fold{fold}_seed{seed}_{key}"
-        elsewhere = (
-            study.external and study.external.root,
-            external and folder / f"external_{external}",
-        )
+        outside = external, folder / external_name if external else None
         return Job(
-            row, content, name, study.data.root, fold, seed, study.amp, folder, *elsewhere, masks
+            row, content, name, study.data.root, fold, seed, study.amp, folder, *outside, masks
         )
 
     jobs = []

@@ -54,14 +54,14 @@ def _train(job: Job) -> None:
     if is_pipeline(_config(job)):
         _, tested = train_pipeline(_config(job), flags)
     else:
-        train(_config(job, job.masks_from and job.masks_from.folder), flags)
+        train(_config(job, job.masks_from.folder if job.masks_from else None), flags)
         tested = test(_config(job), job.folder, TestFlags(job.data, job.fold))
     write_json(job.folder / DONE, {"test": tested.relative_to(job.folder).as_posix()} | _cost(job))
 
 
 def _test_elsewhere(job: Job, folder: Path) -> None:
     if job.row:
-        cfg = _config(job, job.masks_from and job.masks_from.external_folder)
+        cfg = _config(job, job.masks_from.external_folder if job.masks_from else None)
         test(cfg, job.folder, TestFlags(job.external, 0, "all", folder))
     else:
         make_masks([job.folder / "seg"], folder / "masks", job.external, overwrite=True)
