@@ -11,7 +11,7 @@ test: .venv/test-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2
 
 benchmark: .venv/installed
 	$(BIN)/python benchmarks/speed.py
@@ -20,11 +20,11 @@ benchmark: .venv/installed
 VERSIONS := $(COMPILED)/bin/pip list --format=freeze | grep -E '^(torch|torchvision|numpy|mmcv|mmcv-lite)=='
 test-compiled: | $(COMPILED)
 	$(VERSIONS) > $(COMPILED)/versions.txt
-	$(COMPILED)/bin/pip install -q -r requirements/beside-mmcv.txt pytest
+	$(COMPILED)/bin/pip install -q -r requirements/beside-mmcv.txt pytest pytest-xdist
 	$(COMPILED)/bin/pip install -q --no-deps -e .
 	$(VERSIONS) | diff $(COMPILED)/versions.txt -
 	$(COMPILED)/bin/python -c "import mmcv._ext as ops; assert ops.__file__.endswith('.so')"
-	$(COMPILED)/bin/pytest
+	OMP_NUM_THREADS=1 $(COMPILED)/bin/pytest -n 2
 
 $(COMPILED):
 	micromamba create -y -p $(abspath $@) -c conda-forge python=3.10 mmcv=2.1.0 torchvision pip

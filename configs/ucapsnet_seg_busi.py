@@ -31,7 +31,8 @@ val_evaluator = dict(type="SegmentationMetric")
 test_evaluator = val_evaluator
 
 train_cfg = dict(type="EpochBasedTrainLoop", max_epochs=50, val_interval=1)
-optim_wrapper = dict(type="OptimWrapper", optimizer=dict(type="FusedAdam", lr=1e-5))
+# The paper prints lr=1e-5, which is clearly worse on validation (docs/results.md).
+optim_wrapper = dict(type="OptimWrapper", optimizer=dict(type="FusedAdam", lr=1e-3))
 auto_scale_lr = dict(enable=False, base_batch_size=25)
 
 default_hooks = dict(

@@ -3,6 +3,7 @@
 import mmbus.compat.stack
 
 # isort: split
+import mmbus.compat.distributed
 import mmbus.datasets
 import mmbus.engine.hooks
 import mmbus.engine.optim

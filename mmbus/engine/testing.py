@@ -13,7 +13,7 @@ from mmbus.compat.distributed import join_processes
 from mmbus.datasets.stage_masks import REFERENCE
 from mmbus.engine.provenance import provenance
 from mmbus.engine.runs import find_checkpoint, holds_run, stock_runner
-from mmbus.engine.settings import choose_data, choose_launcher, data_of, loader_settings
+from mmbus.engine.settings import choose_data, choose_launcher, data_of, loader_settings, walk
 from mmbus.errors import MmbusError
 from mmbus.evaluation.metrics import ScanMetric
 from mmbus.evaluation.readers import read_predictions
@@ -44,7 +44,9 @@ def test(cfg: Config, checkpoint: str | Path, flags: TestFlags) -> Path:
     if flags.out and not flags.out.endswith((".pkl", ".pickle")):
         raise MmbusError("--out must end in .pkl or .pickle.")
     cfg.load_from, cfg.resume = find_checkpoint(checkpoint), False
-    choose_data(cfg, flags.data, flags.fold, provenance(read_checkpoint(cfg.load_from)))
+    trained = provenance(read_checkpoint(cfg.load_from))
+    choose_data(cfg, flags.data, flags.fold, trained)
+    notes = _caveats(cfg, trained)
     for settings in loader_settings(cfg.test_dataloader):
         settings["part"] = flags.part or settings["part"]
     choose_launcher(cfg, flags.launcher)
@@ -66,26 +68,39 @@ def test(cfg: Config, checkpoint: str | Path, flags: TestFlags) -> Path:
             metrics.append(dump(flags.out))
         figures = runner.test()
     if is_main_process():
-        _report(cfg, folder, figures, any(isinstance(metric, ScanMetric) for metric in metrics))
+        if any(isinstance(metric, ScanMetric) for metric in metrics):
+            _report(cfg, folder, notes)
+        else:
+            logged = {name: {"value": float(value)} for name, value in figures.items()}
+            write_json(folder / "metrics.json", {"metrics": logged})
     return folder
 
 
-def _report(cfg: Config, folder: Path, logged: dict[str, Any], has_predictions: bool) -> None:
-    """Score the predictions as ``mmbus score`` does. Other metrics' figures stay as logged."""
-    if not has_predictions:
-        metrics = {name: {"value": float(value)} for name, value in logged.items()}
-        write_json(folder / "metrics.json", {"metrics": metrics})
-        return
+def _caveats(cfg: Config, trained: dict[str, Any]) -> list[str]:
+    """Say what makes these figures other than those of the model as it was trained."""
+
+    def pipelines(content: dict[str, Any]) -> list[Any]:
+        parts = [content.get("model"), content.get("test_dataloader")]
+        return [node["pipeline"] for node in walk(parts) if "pipeline" in node]
+
+    notes = []
+    if trained and pipelines(trained["config"]) != pipelines(cfg.to_dict()):
+        notes.append("This config prepares scans differently from the one saved in the checkpoint.")
+    if any(each.get("masks") == REFERENCE for each in loader_settings(cfg.test_dataloader)):
+        notes.append("Stage 2 was given the reference masks, which give the label away.")
+    if cfg.default_hooks.get("provenance", {}).get("allow_seen"):
+        notes.append("The check against scans that the model trained on was turned off.")
+    return notes
+
+
+def _report(cfg: Config, folder: Path, notes: list[str]) -> None:
+    """Score the predictions as ``mmbus score`` does."""
     settings = next(loader_settings(cfg.test_dataloader))
     dataset = Dataset(settings["data_root"])
     found = read_predictions(folder / "predictions.json", dataset).by_id
     records = [record for record in dataset.records if record.id in found]
-    scoring = Scoring(dataset, settings["fold"], settings["part"], name=Path(cfg.filename).stem)
-    scoring.run = Path(cfg.load_from).parent
-    if settings.get("masks") == REFERENCE:
-        scoring.notes.append("Stage 2 was given the reference masks, which give the label away.")
-    if cfg.default_hooks.get("provenance", {}).get("allow_seen"):
-        scoring.notes.append("The check against scans that the model trained on was turned off.")
+    name, run = Path(cfg.filename).stem, Path(cfg.load_from).parent
+    scoring = Scoring(dataset, settings["fold"], settings["part"], name, run, notes)
     write_report(folder, scoring, records, [found[record.id] for record in records])
 
 

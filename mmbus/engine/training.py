@@ -1,6 +1,8 @@
 """Train a config on the stock Runner."""
 
 import copy
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +18,7 @@ from mmbus.engine.provenance import provenance
 from mmbus.engine.runs import claimed, find_checkpoint, stock_runner
 from mmbus.engine.settings import choose_data, choose_launcher, data_of
 from mmbus.errors import MmbusError
-from mmbus.io.files import staged
+from mmbus.io.files import staged, write_text
 from mmbus.models.weights import WeightsError, read_checkpoint
 
 # These describe one invocation. In a saved config they would send the next tool into this run.
@@ -54,7 +56,11 @@ def train(cfg: Config, flags: TrainFlags, option_prefix: str = "") -> Path:
 
     join_processes(cfg)
     own_checkpoint = not source or Path(source).resolve().parent == folder.resolve()
-    with claimed(folder, bool(resume) and own_checkpoint), stock_runner(cfg) as runner:
+    with (
+        claimed(folder, bool(resume) and own_checkpoint),
+        _config_kept_on_failure(folder / Path(cfg.filename).name, folder / LAST),
+        stock_runner(cfg) as runner,
+    ):
         save_config(cfg, folder)
         runner.logger.info(f"Training on {get_device()}, into {folder}")
         try:
@@ -96,6 +102,22 @@ def save_config(cfg: Config, folder: Path) -> None:
             saved.pop(key, None)
         with staged(folder / Path(cfg.filename).name) as draft:
             saved.dump(draft)
+
+
+@contextmanager
+def _config_kept_on_failure(config: Path, last: Path) -> Iterator[None]:
+    """A resume that is refused must not leave its config in place of the run's own."""
+    before = (
+        (config.read_text("utf-8"), last.stat().st_mtime_ns)
+        if config.exists() and last.exists()
+        else None
+    )
+    try:
+        yield
+    except BaseException:
+        if before and before[1] == last.stat().st_mtime_ns and is_main_process():
+            write_text(config, before[0])
+        raise
 
 
 def _resume_source(resume: str | None, folder: str | Path | None) -> str | None:

@@ -1,8 +1,9 @@
 """What is known of each scan, from the manifest and a user's table, to stratify or exclude by."""
 
-import csv
+import io
 from collections import defaultdict
 from pathlib import Path
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -11,6 +12,7 @@ from mmbus.evaluation.names import Names, listed
 from mmbus.prepare.dataset import Dataset
 
 BLANK = "(blank)"
+_EXPECTED = "It must be UTF-8 CSV whose first line is the header."
 
 
 class Columns:
@@ -32,7 +34,7 @@ class Columns:
         }
         key = max(scans, key=lambda column: len({r.id for row in scans[column] for r in row if r}))
         if not any(any(row) for row in scans[key]):
-            raise MmbusError(f"No column of {path} holds ids or file names of this data set.")
+            raise MmbusError(f"No column of {path} holds this data set's ids or file names.")
         for column, cells in table.items():
             values: dict[str, set[str]] = defaultdict(set)
             for records, cell in zip(scans[key], cells, strict=True):
@@ -46,7 +48,10 @@ class Columns:
         """Return the ids under each value of a column. Values that differ in case are one."""
         matches = [name for name in self.values if name.lower() == column.lower()]
         if not matches:
-            raise MmbusError(f"There is no column {column}. Choose from: {', '.join(self.values)}")
+            raise MmbusError(
+                f"There is no column {column}. Those of the manifest and of a table's first line "
+                f"are: {', '.join(self.values)}"
+            )
         cells, members = self.values[column if column in matches else matches[0]], defaultdict(set)
         for record in self.dataset.records:
             for value in cells.get(record.id) or {BLANK}:
@@ -55,7 +60,7 @@ class Columns:
 
     def matching(self, condition: str) -> set[str]:
         """Return the ids that meet ``COLUMN=VALUE``, or that have anything in ``COLUMN``."""
-        column, equals, value = condition.partition("=")
+        column, equals, value = normalize("NFKC", condition).partition("=")
         members = self.members(column)
         if not equals:
             return {name for key, ids in members.items() if key != BLANK for name in ids}
@@ -69,11 +74,13 @@ def _split(cell: str) -> list[str]:
 
 
 def _read_table(path: Path) -> pd.DataFrame:
+    """pandas would take any letter for the separator of a list with one column."""
     try:
-        options = {"sep": None, "engine": "python", "dtype": str, "keep_default_na": False}
-        table = pd.read_csv(path, encoding="utf-8-sig", index_col=False, **options)
-    except (OSError, ValueError, csv.Error) as error:
-        raise MmbusError(
-            f"Cannot read {path} as UTF-8 CSV with its header first: {error}"
-        ) from error
-    return table.fillna("").rename(columns=str.strip)
+        text = normalize("NFKC", path.read_text("utf-8-sig")).strip()
+        separator = max(",;\t", key=text.partition("\n")[0].count)
+        table = pd.read_csv(io.StringIO(text), sep=separator, dtype=str, na_filter=False)
+    except (OSError, ValueError) as error:
+        raise MmbusError(f"Cannot read {path}: {str(error).strip()}. {_EXPECTED}") from error
+    if not isinstance(table.index, pd.RangeIndex):
+        raise MmbusError(f"The rows of {path} are longer than its first line. {_EXPECTED}")
+    return table.rename(columns=str.strip)

@@ -46,6 +46,6 @@ def refuse(problems: dict[str, list[str]]) -> None:
 
 def _endings(name: str) -> list[str]:
     """Return a path's endings from the longest to the bare file name."""
-    path = PurePosixPath(normalize("NFC", name).strip().replace("\\", "/").lower())
+    path = PurePosixPath(normalize("NFKC", name).strip().replace("\\", "/").lower())
     parts = (path.with_suffix("") if path.suffix in SUFFIXES else path).parts
     return ["/".join(parts[start:]) for start in range(len(parts))]

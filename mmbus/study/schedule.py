@@ -2,7 +2,6 @@
 
 import math
 import multiprocessing
-import os
 import re
 import time
 from collections.abc import Sequence
@@ -10,7 +9,6 @@ from dataclasses import dataclass
 from datetime import timedelta
 from multiprocessing.connection import wait
 from typing import Any
-from unittest import mock
 
 import torch
 
@@ -79,11 +77,10 @@ def _start(job: Job, slot: int, at_once: int) -> _Running:
     context: Any = multiprocessing.get_context("forkserver" if forks else "spawn")
     if forks:
         context.set_forkserver_preload(["mmbus.study.work"])
-    visible = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(gpus)))).split(",")
     job.folder.mkdir(parents=True, exist_ok=True)
-    process = context.Process(target=work, args=(job, max(1, torch.get_num_threads() // at_once)))
-    with mock.patch.dict(os.environ, CUDA_VISIBLE_DEVICES=visible[slot % len(visible)]):
-        process.start()
+    threads = max(1, torch.get_num_threads() // at_once)
+    process = context.Process(target=work, args=(job, threads, slot % gpus if gpus else None))
+    process.start()
     return _Running(job, process, time.monotonic())
 
 

@@ -28,11 +28,13 @@ from mmbus.study.plan import DONE, Job
 LOG = "job.log"
 
 
-def work(job: Job, threads: int) -> None:
+def work(job: Job, threads: int, gpu: int | None) -> None:
     """Run a job with its output in its log. It ends when the study does, however that ends."""
     threading.Thread(target=_end_with_parent, daemon=True).start()
     multiprocessing.set_start_method("spawn" if sys.platform == "win32" else "fork", force=True)
     torch.set_num_threads(threads)
+    if gpu is not None:
+        torch.cuda.set_device(gpu)
     with (job.folder / LOG).open("a", encoding="utf-8") as log:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)

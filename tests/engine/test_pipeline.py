@@ -32,7 +32,7 @@ def test_with_cross_fitting_every_mask_is_held_out(pair, data):
 
 def test_the_pair_gives_what_its_stages_give_alone(pair, data):
     run, tested = pair
-    assert figures(tested)["dice"] > 0.5
+    assert figures(tested)["dice"] > 0.5 and not read_json(tested / "metrics.json")["notes"]
     stages = figures(stage_test(run, "seg")) | figures(stage_test(run, "cls"))
     assert figures(tested) == pytest.approx(stages, abs=1e-4)
     threshold = read_checkpoint(run / "cls/best.pth")["meta"]["threshold"]

@@ -45,6 +45,12 @@ def test_a_duplicate_of_a_training_scan_is_refused_in_another_data_set(detector,
         run_test(detector, {"test_dataloader.dataset.indices": [crop]}, data=other.root)
 
 
+def test_the_report_says_if_the_input_is_not_the_checkpoints(detector, detector_test, tmp_path):
+    run_test(detector, {"test_dataloader.dataset.pipeline.1.scale": (64, 64)}, work_dir=tmp_path)
+    assert "prepares scans differently" in (tmp_path / "report.html").read_text()
+    assert "prepares scans differently" not in (detector_test / "report.html").read_text()
+
+
 def test_a_checkpoint_of_another_model_is_refused(detector, tmp_path):
     with pytest.raises(MmbusError, match="not of this config's model"):
         run_test(detector, {"model.neck.first.num_blocks": 2}, work_dir=tmp_path)

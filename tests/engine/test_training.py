@@ -108,6 +108,15 @@ def test_a_killed_run_resumes_offline_to_the_same_weights_after_a_move(workers, 
     assert (best[0]["epoch"], best[0]["score"]) == (best[1]["epoch"], best[1]["score"])
 
 
+def test_a_refused_resume_leaves_the_run_as_it_was(run, detector, tmp_path):
+    folder = shutil.copytree(detector, tmp_path / "run")
+    for wrong in ({"model.neck.first.num_blocks": 2}, {"fold": 0}):
+        with pytest.raises(MmbusError, match=r"not of this config's model|trained on"):
+            run(wrong, resume="auto")
+    for name in ("dfaster_demo.py", "best.pth", "last.pth"):
+        assert (folder / name).read_bytes() == (detector / name).read_bytes()
+
+
 def test_a_nan_loss_stops_at_once_and_keeps_the_last_good_checkpoint(run, tmp_path):
     with pytest.raises(MmbusError, match="loss is nan at iteration 8"):
         run({"train_cfg.max_epochs": 3, "custom_hooks": [dict(type="Sabotage", how="nan")]})
