@@ -49,7 +49,8 @@ val_evaluator = dict(type="DiagnosisMetric")
 test_evaluator = val_evaluator
 
 train_cfg = dict(type="EpochBasedTrainLoop", max_epochs=50, val_interval=1)
-optim_wrapper = dict(type="OptimWrapper", optimizer=dict(type="FusedAdam", lr=5e-3, eps=1e-7))
+# The paper prints lr=5e-3, at which the loss does not fall (docs/results.md).
+optim_wrapper = dict(type="OptimWrapper", optimizer=dict(type="FusedAdam", lr=1e-4, eps=1e-7))
 auto_scale_lr = dict(enable=False, base_batch_size=25)
 
 default_hooks = dict(
