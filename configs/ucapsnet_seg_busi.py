@@ -32,7 +32,7 @@ test_evaluator = val_evaluator
 
 train_cfg = dict(type="EpochBasedTrainLoop", max_epochs=50, val_interval=1)
 # The paper prints lr=1e-5, which is clearly worse on validation (docs/results.md).
-optim_wrapper = dict(type="OptimWrapper", optimizer=dict(type="FusedAdam", lr=1e-3))
+optim_wrapper = dict(type="OptimWrapper", optimizer=dict(type="FusedAdam", lr=1e-4))
 auto_scale_lr = dict(enable=False, base_batch_size=25)
 
 default_hooks = dict(

@@ -30,5 +30,6 @@ val_dataloader = dict(dataset=dict(pipeline=_base_.test_pipeline))
 test_dataloader = val_dataloader
 
 train_cfg = dict(max_epochs=30, val_interval=2)
+optim_wrapper = dict(optimizer=dict(lr=1e-3))
 param_scheduler = [dict(type="CosineAnnealingLR", eta_min_ratio=0.02)]
 auto_scale_lr = dict(base_batch_size=8)

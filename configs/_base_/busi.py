@@ -1,6 +1,6 @@
 # The loaders that all tasks share. Each task adds its pipelines and its training batch size.
 train_dataloader = dict(
-    num_workers=4,
+    num_workers=2,
     persistent_workers=True,
     sampler=dict(type="DefaultSampler", shuffle=True),
     dataset=dict(type="ScanDataset", data_root="data/busi", fold=0, part="train"),
