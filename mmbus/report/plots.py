@@ -4,7 +4,7 @@ import io
 from collections.abc import Callable
 from fractions import Fraction
 from functools import wraps
-from typing import Any
+from typing import Any, cast
 
 import matplotlib
 import numpy as np
@@ -28,7 +28,6 @@ _STYLE: Any = {
     "axes.grid": True,
     "axes.axisbelow": True,
     "grid.color": "#e8ebee",
-    "legend.frameon": False,
 }
 _UNIT = (-0.02, 1.02)
 
@@ -118,4 +117,6 @@ def per_epoch(axes: Axes, title: str, lines: dict[str, pd.Series]) -> None:
     axes.set(title=title, xlabel="Epoch")
     axes.locator_params("x", integer=True, min_n_ticks=1)
     if len(lines) > 1:
-        axes.legend(handles, [f" {name}" for name in lines], fontsize=8)  # "_name" would be hidden
+        labels = [f" {name}" for name in lines]  # Matplotlib would hide "_name"
+        axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1, 1))
+        cast(Figure, axes.figure).set_size_inches(8, 3.8)

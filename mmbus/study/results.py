@@ -34,6 +34,10 @@ class Run:
     def cell(self) -> Cell:
         return self.job.fold, self.job.seed
 
+    @property
+    def notes(self) -> list[str]:
+        return read_json(self.tested / "metrics.json").get("notes", [])
+
     def figure(self, name: str) -> float:
         value = read_json(self.tested / "metrics.json")["metrics"].get(name, {}).get("value")
         return np.nan if value is None else value

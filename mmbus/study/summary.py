@@ -75,8 +75,13 @@ class Result:
 
 
 def summarise(study: Study, jobs: Sequence[Job], notes: list[str]) -> pd.DataFrame:
-    """Write the study's files from the jobs that are finished, and return its main table."""
+    """Write the study's files from the jobs that are finished, and return its main table.
+
+    What the runs' own reports warn of is added to ``notes``.
+    """
     results = [Result(study, row, jobs) for row in study.rows]
+    caveats = (f"{r.row.label}: {note}" for r in results for run in r.runs for note in run.notes)
+    notes += dict.fromkeys(caveats)
     differences = [result.minus(results[0]) for result in results[1:]]
     names = list(dict.fromkeys(name for row in study.rows for name in row.published))
     names += [n for n in HEADLINE if n not in names and any(n in r.pooled for r in results)]
