@@ -1,6 +1,8 @@
 """Time mmbus and stock OpenMMLab in turn. docs/performance.md explains the columns."""
 
 import argparse
+import contextlib
+import io
 import json
 import multiprocessing
 import subprocess
@@ -28,6 +30,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="only the headline training rows")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results here")
+    parser.add_argument("--only", nargs="+", choices=SETTINGS, default=SETTINGS, help="families")
     args = parser.parse_args()
 
     machine = apart("measure", "machine")
@@ -37,7 +40,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         apart("cases", "make_data", folder, 650 if machine["gpu"] else 150)
-        for family, settings in (GPU_SETTINGS if machine["gpu"] else SETTINGS).items():
+        for family in args.only:
+            settings = (GPU_SETTINGS if machine["gpu"] else SETTINGS)[family]
             for job, size, batch, sides in plan(settings, args.quick, machine["gpu"]):
                 results = {}
                 for side in sides:
@@ -50,8 +54,9 @@ def main() -> None:
                 per_scan = [results[side]["seconds"] / batch for side in ("stock", "mmbus")]
                 headline.setdefault(f"{family}_{job}", per_scan)
 
-    stages = zip(headline["unet_train"], headline["capsule_train"], strict=True)
-    headline["ucapsnet_train"] = [unet + capsule for unet, capsule in stages]
+    if {"unet", "capsule"} <= set(args.only):
+        stages = zip(headline["unet_train"], headline["capsule_train"], strict=True)
+        headline["ucapsnet_train"] = [unet + capsule for unet, capsule in stages]
     headline["help"] = start_up()
     print("--help: mmdet's train.py {:.2f} s, mmbus {:.2f} s".format(*headline["help"]))
     speedup = {name: round(stock / own, 2) for name, (stock, own) in headline.items()}
@@ -107,7 +112,8 @@ def apart(module: str, function: str, *args: Any) -> Any:
 
 def _call(module: str, function: str, *args: Any) -> Any:
     multiprocessing.set_start_method("fork", force=True)  # for the loaders, as in a real run
-    return getattr(import_module(module), function)(*args)
+    with contextlib.redirect_stdout(io.StringIO()):
+        return getattr(import_module(module), function)(*args)
 
 
 if __name__ == "__main__":

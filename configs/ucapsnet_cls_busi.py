@@ -5,11 +5,10 @@ default_scope = "mmpretrain"
 model = dict(
     type="ImageClassifier",
     data_preprocessor=dict(
-        type="ScanClsPreprocessor",
+        type="ClsDataPreprocessor",
         mean=[123.675, 116.28, 103.53],
         std=[58.395, 57.12, 57.375],
         to_rgb=True,
-        channels_last=True,
     ),
     backbone=dict(
         type="DenseNetTrunk",

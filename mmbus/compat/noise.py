@@ -12,6 +12,12 @@ _MESSAGES = (
     "The draw is False",
     "Failed to add .*, please provide the `save_dir`",
 )
+_LOG_LINES = (
+    '"FileClient" will be deprecated',
+    '"HardDiskBackend" is the alias',
+    "resumed key: loop_stage",
+    "Exp name:",
+)
 
 
 def silence_deprecations() -> None:
@@ -24,7 +30,5 @@ def silence_deprecations() -> None:
 
 
 def is_not_noise(record: logging.LogRecord) -> bool:
-    """A log filter: MMEngine warns of its own ``FileClient``, and repeats the run's name."""
-    return not str(record.msg).startswith(
-        ('"FileClient" will be', '"HardDiskBackend" is', "Exp name:")
-    )
+    """A filter for MMEngine's logger."""
+    return not str(record.msg).startswith(_LOG_LINES)

@@ -49,7 +49,7 @@ class LesionInput(BaseTransform):
         image, mask = results["img"], results.pop("gt_seg_map")
         found = bool(mask.any())
         if self.kind == "mask":
-            image = to_rgb(mask * 255)
+            image = mask * 255
         elif self.kind == "masked":
             image = image * mask[..., None]
         elif found:
@@ -57,5 +57,5 @@ class LesionInput(BaseTransform):
             pad = round(self.margin * max(x2 - x1, y2 - y1))
             image = image[max(y1 - pad, 0) : y2 + pad, max(x1 - pad, 0) : x2 + pad]
         shape = (self.size, self.size)
-        image = cv2.resize(image, shape, interpolation=cv2.INTER_AREA)
+        image = to_rgb(cv2.resize(image, shape, interpolation=cv2.INTER_AREA))
         return results | {"img": image, "img_shape": shape, "lesion_found": found, "seg_fields": []}

@@ -18,6 +18,6 @@ from mmbus.models.necks.afpn import AFPN
 from mmbus.models.necks.concat_fuse import ConcatFuse
 from mmbus.models.necks.eca import ECA
 from mmbus.models.necks.pooled_fpn import PooledFPN
-from mmbus.models.preprocessors import ScanClsPreprocessor, ScanDetPreprocessor, ScanSegPreprocessor
+from mmbus.models.preprocessors import ScanDetPreprocessor, ScanSegPreprocessor
 from mmbus.models.ucapsnet import UCapsNet
 from mmbus.models.weights import StrictPretrained

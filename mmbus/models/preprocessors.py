@@ -4,7 +4,6 @@ from typing import Any
 
 import torch
 from mmdet.models import DetDataPreprocessor
-from mmpretrain.models import ClsDataPreprocessor
 from mmseg.models import SegDataPreProcessor
 from torch import nn
 
@@ -53,8 +52,3 @@ class ScanDetPreprocessor(TrainingStatistics, MemoryLayout, DetDataPreprocessor)
 @register("MODELS", "mmseg")
 class ScanSegPreprocessor(TrainingStatistics, MemoryLayout, SegDataPreProcessor):
     """mmseg's preprocessor, with the training scans' statistics."""
-
-
-@register("MODELS", "mmpretrain")
-class ScanClsPreprocessor(MemoryLayout, ClsDataPreprocessor):
-    """mmpretrain's preprocessor. Masks and crops are not scans, so its statistics are fixed."""

@@ -17,11 +17,14 @@ class KeepMemoryHook(Hook):
     """Tells glibc to keep freed blocks, for the rest of the process.
 
     By default it hands each large tensor back to the kernel, and the next step then pays a page
-    fault for every 4 KiB of it.
+    fault for every 4 KiB of it. The kept memory fragments, so the peak can be higher.
     """
 
+    def __init__(self, enabled: bool = True) -> None:
+        self.enabled = enabled
+
     def before_train(self, runner: Runner) -> None:
-        if get_device() == "cpu" and platform.libc_ver()[0] == "glibc":
+        if self.enabled and get_device() == "cpu" and platform.libc_ver()[0] == "glibc":
             libc = ctypes.CDLL(None)
             libc.mallopt(_M_MMAP_MAX, 0)
             libc.mallopt(_M_TRIM_THRESHOLD, -1)
