@@ -10,6 +10,7 @@ _MESSAGES = (
     "``build_loss`` would be deprecated",
     "Default ``avg_non_ignore`` is False",
     "The draw is False",
+    "To copy construct from a tensor",
     "Failed to add .*, please provide the `save_dir`",
 )
 _LOG_LINES = (
