@@ -23,17 +23,17 @@ def demo(out: Path | None = None) -> None:
         raise MmbusError(f"{out} is not empty. Choose another --out.")
 
     print("1/3 Generating and preparing phantom scans", flush=True)
-    write_phantoms(out / "phantoms", PHANTOMS)
-    print(build.describe(build.prepare(out / "phantoms", out / "data")))
+    write_phantoms(out / "scans", PHANTOMS)
+    print(build.describe(build.prepare(out / "scans", out / "phantoms")))
 
     print("\n2/3 Training and testing a small D-Faster R-CNN", flush=True)
     drawn = testing.TestFlags(show_dir="pictures")
-    run = train(load_config("dfaster_demo"), TrainFlags(out / "data", work_dir=out / "dfaster"))
+    run = train(load_config("dfaster_demo"), TrainFlags(out / "phantoms", work_dir=out / "dfaster"))
     detection = testing.test(load_config("dfaster_demo"), run, drawn)
 
     print("\n3/3 Training and testing a small UCapsNet", flush=True)
     cfg = load_config("ucapsnet_demo")
-    run, _ = train_pipeline(cfg, TrainFlags(out / "data", work_dir=out / "ucapsnet"))
+    run, _ = train_pipeline(cfg, TrainFlags(out / "phantoms", work_dir=out / "ucapsnet"))
     diagnosis = testing.test(assemble(cfg), run, drawn)
 
     for name, folder in (("D-Faster R-CNN", detection), ("UCapsNet", diagnosis)):

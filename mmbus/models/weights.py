@@ -42,6 +42,7 @@ class StrictPretrained:
             weights = read_weights(self.checkpoint)
         except Exception as error:  # each HTTP client and file format has its own errors
             reason = str(error).strip().partition("\n")[0]
+            reason = reason.removeprefix(f"Cannot read {self.checkpoint}: ")
             message = f"Cannot get the pretrained weights {self.checkpoint}: {reason}"
             raise WeightsError(message, module) from error
         if hasattr(module, "adapt_weights"):
