@@ -9,7 +9,6 @@ import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from mmengine.config import Config
 from mmengine.dist import barrier, is_main_process
 from mmengine.registry import RUNNERS, DefaultScope
@@ -19,7 +18,7 @@ from mmbus.compat.noise import is_not_noise
 from mmbus.engine.hooks.checkpoint import BEST, LAST
 from mmbus.engine.settings import LOADERS
 from mmbus.errors import MmbusError
-from mmbus.io.files import PARTIAL
+from mmbus.io.files import PARTIAL, locked
 
 
 def find_checkpoint(path: str | Path) -> str:
@@ -49,11 +48,7 @@ def claimed(folder: Path, resume: bool) -> Iterator[None]:
     barrier()
     with contextlib.ExitStack() as stack:
         if is_main_process():
-            folder.mkdir(parents=True, exist_ok=True)
-            try:
-                stack.enter_context(FileLock(folder / ".lock", timeout=0))
-            except Timeout:
-                raise MmbusError(f"Another process is training into {folder}.") from None
+            stack.enter_context(locked(folder, f"Another process is training into {folder}."))
             for draft in folder.glob(f"{PARTIAL}*"):  # left by a kill
                 shutil.rmtree(draft)
         yield

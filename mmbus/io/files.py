@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
 from mmbus.errors import MmbusError
 
 FORMAT = 1
@@ -23,6 +25,18 @@ def staged(target: Path) -> Iterator[Path]:
         if draft.is_dir() and target.is_dir():
             target.replace(Path(folder, f"{target.name}.old"))
         draft.replace(target)
+
+
+@contextmanager
+def locked(folder: Path, if_taken: str) -> Iterator[None]:
+    """Hold a folder for this process alone, or refuse with the message ``if_taken``."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / ".lock").acquire(timeout=0)
+    except Timeout:
+        raise MmbusError(if_taken) from None
+    with lock:
+        yield
 
 
 def write_json(path: Path, content: dict[str, Any]) -> None:

@@ -25,7 +25,7 @@ _LATEX = {
 
 def write_table(stem: Path, table: pd.DataFrame) -> None:
     """Write ``stem`` with each of the three extensions."""
-    rows = [list(map(str, row)) for row in [table.columns, *table.to_numpy()]]
+    rows = _rows(table)
     write_csv(stem.with_suffix(".csv"), table)
     write_text(stem.with_suffix(".md"), _markdown(rows))
     write_text(stem.with_suffix(".tex"), _latex(rows))
@@ -38,9 +38,13 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
 
 def to_text(table: pd.DataFrame) -> str:
     """Lay a table out for a terminal."""
-    rows = [list(map(str, row)) for row in [table.columns, *table.to_numpy()]]
+    rows = _rows(table)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def _rows(table: pd.DataFrame) -> list[list[str]]:
+    return [list(map(str, row)) for row in [table.columns, *table.to_numpy()]]
 
 
 def _not_formula(cell: object) -> object:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -34,12 +35,16 @@ class Run:
     def cell(self) -> Cell:
         return self.job.fold, self.job.seed
 
+    @cached_property
+    def scores(self) -> dict[str, Any]:
+        return read_json(self.tested / "metrics.json")
+
     @property
     def notes(self) -> list[str]:
-        return read_json(self.tested / "metrics.json").get("notes", [])
+        return self.scores.get("notes", [])
 
     def figure(self, name: str) -> float:
-        value = read_json(self.tested / "metrics.json")["metrics"].get(name, {}).get("value")
+        value = self.scores["metrics"].get(name, {}).get("value")
         return np.nan if value is None else value
 
 

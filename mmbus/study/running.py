@@ -2,10 +2,9 @@
 
 import math
 
-from filelock import FileLock, Timeout
-
 import mmbus.plugin  # noqa: F401
 from mmbus.errors import MmbusError
+from mmbus.io.files import locked
 from mmbus.report.tables import to_text
 from mmbus.study.plan import Study, plan
 from mmbus.study.schedule import run_jobs
@@ -15,12 +14,7 @@ from mmbus.study.summary import summarise
 def run_study(study: Study, at_once: int = 1, seconds: float = math.inf) -> None:
     """Do what is left of a study, and report on all that is finished. Raise if a job failed."""
     jobs = plan(study)
-    study.out.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(study.out / ".lock").acquire(timeout=0)
-    except Timeout:
-        raise MmbusError(f"Another study is running in {study.out}.") from None
-    with lock:
+    with locked(study.out, f"Another study is running in {study.out}."):
         failures = run_jobs(jobs, at_once, seconds)
         notes = [f"{job} failed: {reason}" for job, reason in failures.items()]
         if left := sum(not job.is_done and job not in failures for job in jobs):
