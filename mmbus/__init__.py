@@ -1,5 +1,6 @@
 """Breast ultrasound on OpenMMLab. Configs register the modules by importing ``mmbus.plugin``."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,8 +16,10 @@ __all__ = ["__version__", "config_path", "load"]
 finder.install()
 
 
-def load(run: str | Path) -> "Predictor":
-    """Load a run's best checkpoint, or any checkpoint, to predict on scans."""
+def load(*runs: str | Path | Sequence[str | Path]) -> "Predictor":
+    """Load a run, a checkpoint or an export, several as an ensemble, or else the shipped model."""
     from mmbus.inference.predictor import Predictor
 
-    return Predictor(run)
+    return Predictor(
+        [run for each in runs for run in ([each] if isinstance(each, str | Path) else each)]
+    )

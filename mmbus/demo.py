@@ -9,8 +9,9 @@ from mmbus.engine.pipeline import assemble, train_pipeline
 from mmbus.engine.settings import load_config
 from mmbus.engine.training import TrainFlags, train
 from mmbus.errors import MmbusError
-from mmbus.prepare import build
+from mmbus.prepare.build import prepare
 from mmbus.prepare.phantoms import write_phantoms
+from mmbus.report import audit
 from mmbus.report.scores import describe
 
 PHANTOMS = {"benign": 90, "malignant": 90, "normal": 20}
@@ -24,7 +25,7 @@ def demo(out: Path | None = None) -> None:
 
     print("1/3 Generating and preparing phantom scans", flush=True)
     write_phantoms(out / "scans", PHANTOMS)
-    print(build.describe(build.prepare(out / "scans", out / "phantoms")))
+    print(audit.describe(prepare(out / "scans", out / "phantoms", draw=audit.write_audit)))
 
     print("\n2/3 Training and testing a small D-Faster R-CNN", flush=True)
     drawn = testing.TestFlags(show_dir="pictures")

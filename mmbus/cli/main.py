@@ -6,11 +6,12 @@ import sys
 from collections.abc import Sequence
 
 import mmbus
-from mmbus.cli import demo, masks, prepare, score, study, test, train
+from mmbus.cli import demo, export, masks, predict, prepare, score, study, test, train
 from mmbus.compat.noise import silence_deprecations
 from mmbus.errors import MmbusError
 
 COMMANDS = {
+    "predict": predict,
     "demo": demo,
     "prepare": prepare,
     "train": train,
@@ -18,6 +19,7 @@ COMMANDS = {
     "masks": masks,
     "score": score,
     "study": study,
+    "export": export,
 }
 
 

@@ -1,24 +1,45 @@
-"""Turn BUSI's folder or zip into a checked data set with leak-free folds."""
+"""Turn scans and their masks into a checked data set with leak-free folds."""
 
 import argparse
 from pathlib import Path
 
+from mmbus.cli.flags import fill
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("source", type=Path, help="a folder or zip in BUSI's layout")
+    parser.add_argument(
+        "sources", type=Path, nargs="+", metavar="SOURCE", help="a folder, zip, table or COCO file"
+    )
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="where to write")
     parser.add_argument(
+        "--format",
+        metavar="NAME",
+        help="folders, table, coco, breast, bus-bra or bus-uclm (default: recognised)",
+    )
+    parser.add_argument(
+        "--labels",
+        nargs="+",
+        default=[],
+        metavar="NAME=LABEL",
+        help="what your class names mean, such as 0=benign 1=malignant",
+    )
+    parser.add_argument(
+        "--exclude", type=Path, metavar="FILE", help="leave out the images named in it, one a line"
+    )
+    splits = parser.add_mutually_exclusive_group()
+    splits.add_argument(
         "--split",
         choices=["folds", "paper"],
-        default="folds",
-        help="five folds that keep duplicates together (default), or the paper's random 85/15",
+        help="five leak-free folds, or the paper's random 85/15 (default: a table's own, or folds)",
     )
+    splits.add_argument("--test-only", action="store_true", help="never train on these scans")
     parser.add_argument("--seed", type=int, default=0, help="seed of the split (default: 0)")
     parser.add_argument("--overwrite", action="store_true", help="replace a data set at --out")
 
 
 def run(args: argparse.Namespace) -> None:
-    from mmbus.prepare.build import describe, prepare
+    from mmbus.prepare.build import PrepareFlags, prepare
+    from mmbus.report.audit import describe, write_audit
 
-    print(f"Reading {args.source} and looking for duplicates ...", flush=True)
-    print(describe(prepare(args.source, args.out, args.split, args.seed, args.overwrite)))
+    print(f"Reading {', '.join(map(str, args.sources))} and looking for duplicates ...", flush=True)
+    print(describe(prepare(args.sources, args.out, fill(PrepareFlags, args), write_audit)))

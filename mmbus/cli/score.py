@@ -27,6 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--run", type=Path, metavar="DIR", help="a run whose training curves to show"
     )
+    parser.add_argument(
+        "--allow-seen", action="store_true", help="score scans that the model trained on"
+    )
     parser.add_argument("--overwrite", action="store_true", help="replace earlier scores")
 
 

@@ -60,7 +60,7 @@ def run(args: argparse.Namespace) -> None:
     from mmbus.study.running import run_study
 
     rows, data = rows_of(args.configs), open_dataset(args.data)
-    folds = args.folds or range(data.info["folds"])
+    folds = args.folds or data.folds
     external = open_dataset(args.external) if args.external else None
     options = parse_options(args.cfg_options)
     study = Study(rows, data, args.out, folds, args.seeds, options, args.amp, external, args.stage1)

@@ -2,13 +2,12 @@
 
 from typing import Any
 
-import cv2
 import numpy as np
 from mmcv.transforms import BaseTransform
 
 from mmbus.errors import MmbusError
-from mmbus.io.images import read_union, to_rgb
-from mmbus.prepare.lesions import lesion_box
+from mmbus.io.images import read_union
+from mmbus.prepare.framing import lesion_input
 from mmbus.registry import register
 
 KINDS = ("mask", "masked", "crop")
@@ -46,16 +45,7 @@ class LesionInput(BaseTransform):
         self.kind, self.size, self.margin = kind, size, margin
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
-        image, mask = results["img"], results.pop("gt_seg_map")
-        found = bool(mask.any())
-        if self.kind == "mask":
-            image = mask * 255
-        elif self.kind == "masked":
-            image = image * mask[..., None]
-        elif found:
-            x1, y1, x2, y2 = lesion_box(mask)
-            pad = round(self.margin * max(x2 - x1, y2 - y1))
-            image = image[max(y1 - pad, 0) : y2 + pad, max(x1 - pad, 0) : x2 + pad]
-        shape = (self.size, self.size)
-        image = to_rgb(cv2.resize(image, shape, interpolation=cv2.INTER_AREA))
+        mask = results.pop("gt_seg_map")
+        image = lesion_input(results["img"], mask, self.kind, self.size, self.margin)
+        shape, found = image.shape[:2], bool(mask.any())
         return results | {"img": image, "img_shape": shape, "lesion_found": found, "seg_fields": []}

@@ -24,6 +24,8 @@ class MaskedScanDataset(ScanDataset):
             "reference" takes the drawn masks instead, which give the diagnosis away.
     """
 
+    needs_masks = True
+
     def __init__(self, masks: str | None = None, **kwargs: Any) -> None:
         self.masks = masks
         super().__init__(normals=False, **kwargs)

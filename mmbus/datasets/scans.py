@@ -7,6 +7,7 @@ from mmengine.dataset import BaseDataset
 from mmengine.logging import print_log
 
 from mmbus.datasets.worker_seed import WorkerSeed
+from mmbus.errors import MmbusError
 from mmbus.prepare.dataset import CLASSES, LABELS, Record
 from mmbus.prepare.folds import deal
 from mmbus.prepare.locate import open_dataset
@@ -28,6 +29,7 @@ class ScanDataset(BaseDataset):
     """
 
     METAINFO = {"classes": CLASSES, "palette": [(60, 200, 90), (235, 60, 60)]}  # noqa: RUF012
+    needs_masks = False
 
     def __init__(
         self,
@@ -49,6 +51,11 @@ class ScanDataset(BaseDataset):
     def load_data_list(self) -> list[dict[str, Any]]:
         dataset = open_dataset(self.data_root)
         records = dataset.part(self.fold, self.part)
+        if self.needs_masks and not dataset.has_masks:
+            raise MmbusError(
+                f"{dataset.root} has lesions with a box but no mask, and this model learns from "
+                "masks. Train a detector on it, such as dfaster_busi, or draw the outlines."
+            )
         if self.inner is not None:
             labels, groups = np.array([(record.label, record.group) for record in records]).T
             halves = deal(labels, groups, INNER_FOLDS, seed="inner")
@@ -69,20 +76,22 @@ class ScanDataset(BaseDataset):
         return {
             "img_id": record.id,
             "img_path": str(record.image),
+            "label": record.label,
             "height": record.height,
             "width": record.width,
             "hash": record.hash,
             "twins": record.twins,
             "mask_paths": record.masks,
             "instances": [
-                {"bbox": box, "bbox_label": CLASSES.index(record.label), "ignore_flag": 0}
-                for box in record.boxes.tolist()
+                {"bbox": box, "bbox_label": CLASSES.index(label), "ignore_flag": 0}
+                for box, label in zip(record.boxes.tolist(), record.lesion_labels, strict=True)
             ],
         }
 
 
 @register("DATASETS", "mmseg")
 class SegScanDataset(ScanDataset):
-    """The same scans, with the classes that mmseg's visualiser draws."""
+    """The same scans, which must all have masks, with the classes that mmseg draws."""
 
     METAINFO = {"classes": ("background", "lesion"), "palette": [(0, 0, 0), (255, 200, 0)]}  # noqa: RUF012
+    needs_masks = True

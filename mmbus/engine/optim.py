@@ -28,6 +28,22 @@ class FusedAdam(torch.optim.Adam):
     """Adam in one pass over the weights, on the devices for which this torch has that kernel."""
 
     def __init__(self, params: Any, **kwargs: Any) -> None:
-        device = get_device()
-        fused = device == "cuda" or (device == "cpu" and torch.__version__ >= (2, 4))
-        super().__init__(params, fused=fused or None, **kwargs)
+        super().__init__(params, fused=_can_fuse(), **kwargs)
+
+
+@register("OPTIMIZERS")
+class FusedAdamW(torch.optim.AdamW):
+    """The same for AdamW. MMEngine gives it a group per tensor, and equal groups are joined."""
+
+    def __init__(self, params: Any, **kwargs: Any) -> None:
+        groups: dict[str, dict[str, Any]] = {}
+        for entry in params:
+            group = entry if isinstance(entry, dict) else {"params": [entry]}
+            settings = group | {"params": []}
+            groups.setdefault(repr(settings), settings)["params"] += group["params"]
+        super().__init__(groups.values(), fused=_can_fuse(), **kwargs)
+
+
+def _can_fuse() -> bool | None:
+    device = get_device()
+    return device == "cuda" or (device == "cpu" and torch.__version__ >= (2, 4)) or None

@@ -61,7 +61,8 @@ def choose_data(
     for name in LOADERS:
         for settings in loader_settings(cfg.get(name)):
             dataset = open_dataset(_first([*roots, settings["data_root"]]))
-            settings.update(data_root=str(dataset.root), fold=_first([*folds, settings["fold"]]))
+            default = settings["fold"] or dataset.folds[0]  # a user's folds may start at 1
+            settings.update(data_root=str(dataset.root), fold=_first([*folds, default]))
             dataset.check_fold(settings["fold"])
             if "masks" in settings:
                 fallback = default_folder(dataset.root, settings["fold"])

@@ -8,7 +8,8 @@ from unicodedata import normalize
 import pandas as pd
 
 from mmbus.errors import MmbusError
-from mmbus.evaluation.names import Names, listed
+from mmbus.evaluation.names import Names
+from mmbus.io.names import listed
 from mmbus.prepare.dataset import Dataset
 
 BLANK = "(blank)"

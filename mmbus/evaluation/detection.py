@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mmbus.evaluation.boxes import iou
 from mmbus.evaluation.matching import PerImage, rank
-from mmbus.evaluation.predictions import Lesion
+from mmbus.evaluation.predictions import MIN_SCORE, Lesion
 from mmbus.evaluation.weights import Figures, mean, mean_of_defined
 from mmbus.prepare.dataset import CLASSES
 
-MIN_SCORE = 0.5
 FROC_RATES = (0.125, 0.25, 0.5, 1, 2, 4, 8)
 
 
@@ -17,15 +17,19 @@ class Detection:
     """COCO's AP on lesion images, as in the D-Faster R-CNN paper, and FROC on all images.
 
     ``image_sensitivity`` is the paper's: the share of lesion images in which a box of either
-    class, scoring at least ``min_score``, has an IoU of at least 0.5 with a lesion.
+    class, scoring at least 0.5, has an IoU of at least 0.5 with a lesion. ``findings_ap`` is the
+    AP of the ``findings`` alone. Boxes that name no class leave the class-wise figures undefined.
     """
 
-    def __init__(self, truth: PerImage, found: PerImage, min_score: float = MIN_SCORE) -> None:
+    def __init__(self, truth: PerImage, found: PerImage, findings: PerImage | None = None) -> None:
         self.size = len(truth)
         self.rankings = {label: rank(truth, found, label) for label in CLASSES}
         self.any_class = rank(truth, found, None)
+        self.findings = [rank(truth, findings or found, label) for label in CLASSES]
+        labels = {lesion.label for each in found for lesion in each}
+        self.has_classes = not labels or bool(labels & set(CLASSES))
         self.has_lesion = self.any_class.lesions > 0
-        confident = [[lesion for lesion in each if lesion.score >= min_score] for each in found]
+        confident = [[lesion for lesion in each if lesion.score >= MIN_SCORE] for each in found]
         self.best_iou = np.array([_best_iou(*pair) for pair in zip(truth, confident, strict=True)])
 
     def figures(self, weights: np.ndarray) -> Figures:
@@ -33,6 +37,10 @@ class Detection:
         per_class = {name: r.average_precision(on_lesions) for name, r in self.rankings.items()}
         tables = {"": mean_of_defined(list(per_class.values()))}
         tables |= {f"{name}_": table for name, table in per_class.items()}
+        tables["findings_"] = mean_of_defined(
+            [r.average_precision(on_lesions) for r in self.findings]
+        )
+        tables = tables if self.has_classes else {name: t * np.nan for name, t in tables.items()}
         tables["agnostic_"] = self.any_class.average_precision(on_lesions)
         figures: Figures = {}
         for prefix, table in tables.items():
@@ -44,10 +52,5 @@ class Detection:
 
 
 def _best_iou(truth: Sequence[Lesion], found: Sequence[Lesion]) -> float:
-    if not truth or not found:
-        return 0.0 if truth else np.nan
-    a, b = np.array([t.box for t in truth])[:, None], np.array([f.box for f in found])
-    sides = np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2])
-    shared = sides.clip(0).prod(-1)
-    areas = sum((boxes[..., 2:] - boxes[..., :2]).prod(-1) for boxes in (a, b))
-    return float((shared / (areas - shared)).max())
+    overlaps = iou([each.box for each in truth], [each.box for each in found])
+    return float(overlaps.max(initial=0)) if truth else np.nan

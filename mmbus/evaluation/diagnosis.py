@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_expit, logit
 
+from mmbus.evaluation.predictions import NONE
 from mmbus.evaluation.weights import Figures, mean, ratio
 from mmbus.prepare.dataset import CLASSES
 
-NONE = "no lesion found"
 CALLS = (*CLASSES, NONE)
 BINS = 10
 
@@ -72,6 +74,23 @@ class Diagnosis:
         malignant = (above & self.malignant & found).sum(1) * self.benign.sum()
         benign = (~above & self.benign & found).sum(1) * self.malignant.sum()
         return float(options[np.argmax(malignant + benign)])
+
+    def temperature(self) -> float:
+        """Return the divisor of the log-odds that fits the labels best, between 1/3 and 3.
+
+        Platt's softened labels keep it finite when every scan is right.
+        """
+        used = self.counted & (self.called != NONE)
+        odds, malignant = logit(self.p[used].clip(1e-6, 1 - 1e-6)), self.malignant[used]
+        if len(set(malignant)) < 2:
+            return 1.0
+        doubt = 1 / (np.where(malignant, malignant.sum(), (~malignant).sum()) + 2)
+        target = np.abs(malignant - doubt)
+
+        def loss(t: float) -> float:
+            return -(target * log_expit(odds / t) + (1 - target) * log_expit(-odds / t)).sum()
+
+        return float(minimize_scalar(loss, bounds=(1 / 3, 3)).x)
 
     def _auc(self, weights: np.ndarray) -> np.ndarray:
         """The chance that a malignant image outranks a benign one, with a tie as half."""

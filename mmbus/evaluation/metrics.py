@@ -74,11 +74,11 @@ class SegmentationMetric(ScanMetric):
 
 @register("METRICS")
 class DiagnosisMetric(ScanMetric):
-    """Benign against malignant. Validation calls at 0.5, and reports its ``best_threshold``."""
+    """Benign against malignant. Validation calls at 0.5, and fits a threshold and temperature."""
 
     names = ("accuracy", "auc", "sensitivity", "specificity", "no_lesion_found")
     task = staticmethod(scorer.diagnosis)
 
     def summarise(self, task: Any) -> dict[str, float]:
-        fitted = {"best_threshold": task.best_threshold()} if self.threshold is None else {}
-        return super().summarise(task) | fitted
+        fitted = {"best_threshold": task.best_threshold(), "temperature": task.temperature()}
+        return super().summarise(task) | (fitted if self.threshold is None else {})

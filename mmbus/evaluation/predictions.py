@@ -1,4 +1,4 @@
-"""What a model says of a scan, and ``predictions.json``."""
+"""What a model says of a scan, and its entry in ``predictions.json``."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -11,25 +11,38 @@ from mmbus.io.files import write_json
 from mmbus.io.images import write_png
 from mmbus.prepare.dataset import Record
 
+MIN_SCORE = 0.5
+NONE = "no lesion found"
+UNDIAGNOSED = "lesion"
+NOTICE = "Research software, not a medical device."
+
 
 @dataclass(frozen=True)
 class Lesion:
-    """A detection. ``box`` is x1, y1, x2, y2 in pixels of the original scan."""
+    """``box`` is x1, y1, x2, y2 in pixels of the original scan, and ``score`` the confidence in it.
+
+    ``diameter`` is the longest across the lesion's mask. Without a mask it is the box's longer
+    side, and ``area`` is that of the ellipse in the box. Millimetres need the scan's spacing.
+    """
 
     box: list[float]
     score: float
     label: str
     p_malignant: float | None = None
+    diameter_px: float | None = None
+    area_px: float | None = None
+    diameter_mm: float | None = None
+    area_mm2: float | None = None
 
 
 @dataclass(frozen=True)
 class Prediction:
     """A model's answer for one scan. What a model can't give is ``None``.
 
-    ``mask`` is bool, at the scan's original size. When it is empty no lesion was found, and
-    ``p_malignant`` is ``None``: that is not the same as benign. A model that diagnoses has a
-    ``threshold``, chosen on validation, from which on it calls a scan malignant.
-    A stored mask is read on demand by ``mask_reader``.
+    ``lesions`` are the findings, one per lesion. ``candidates`` are the boxes behind them, per
+    class and down to low scores, for AP and FROC. ``mask`` is bool, at the scan's original size; a
+    stored one is read on demand by ``mask_reader``. ``p_malignant`` is ``None`` if no lesion was
+    found, which is not the same as benign. It means malignant from ``threshold`` up, or from 0.5.
     """
 
     lesions: list[Lesion] | None = None
@@ -37,6 +50,29 @@ class Prediction:
     p_malignant: float | None = None
     threshold: float | None = None
     mask_reader: Callable[[], np.ndarray] | None = field(default=None, repr=False)
+    candidates: list[Lesion] | None = field(default=None, repr=False)
+
+    @property
+    def findings(self) -> list[Lesion]:
+        """Other tools list their low-scoring boxes among the ``lesions`` too."""
+        return [lesion for lesion in self.lesions or [] if lesion.score >= MIN_SCORE]
+
+    @property
+    def probability(self) -> float | None:
+        """The scan's own probability of malignancy, or else its findings' highest."""
+        if self.p_malignant is not None:
+            return self.p_malignant
+        return max(
+            (f.p_malignant for f in self.findings if f.p_malignant is not None), default=None
+        )
+
+    @property
+    def label(self) -> str:
+        """ "benign", "malignant", "no lesion found", or "lesion" from a model that only marks."""
+        if self.probability is not None:
+            return call(self.probability, self.threshold)
+        mask = self.read_mask()
+        return UNDIAGNOSED if self.findings or (mask is not None and mask.any()) else NONE
 
     @property
     def diagnoses(self) -> bool:
@@ -50,28 +86,36 @@ class Prediction:
         return self.mask_reader() if self.mask_reader else self.mask
 
 
+def call(p_malignant: float, threshold: float | None) -> str:
+    return "malignant" if p_malignant >= (0.5 if threshold is None else threshold) else "benign"
+
+
+def store(prediction: Prediction, folder: Path, name: str) -> dict[str, Any]:
+    """Write any mask below ``folder``, and return the model's part of the scan's entry."""
+    mask = None
+    if prediction.mask is not None:
+        mask = f"masks/{name}.png"
+        write_png(folder / mask, prediction.mask)
+    lesions, candidates = prediction.lesions, prediction.candidates
+    return {
+        "mask": mask,
+        "result": prediction.label,
+        "p_malignant": prediction.p_malignant,
+        "threshold": prediction.threshold,
+        "lesions": None if lesions is None else [vars(lesion) for lesion in lesions],
+        "candidates": None
+        if candidates is None
+        else [{"box": each.box, "score": each.score, "label": each.label} for each in candidates],
+    }
+
+
 def write_predictions(
     folder: Path, records: Sequence[Record], predictions: Sequence[Prediction]
 ) -> None:
-    """Write ``predictions.json``, and the masks beside it."""
-    images: list[dict[str, Any]] = []
-    for record, prediction in zip(records, predictions, strict=True):
-        mask = None
-        if prediction.mask is not None:
-            mask = f"masks/{record.id}.png"
-            write_png(folder / mask, prediction.mask)
-        lesions = prediction.lesions
-        images.append(
-            {
-                "id": record.id,
-                "source": record.source,
-                "frame": None,
-                "width": record.width,
-                "height": record.height,
-                "mask": mask,
-                "p_malignant": prediction.p_malignant,
-                "threshold": prediction.threshold,
-                "lesions": None if lesions is None else [vars(lesion) for lesion in lesions],
-            }
-        )
-    write_json(folder / "predictions.json", {"images": images})
+    """Write ``predictions.json`` for scans of a data set, and the masks beside it."""
+    images = [
+        {"id": r.id, "source": r.source, "frame": None, "width": r.width, "height": r.height}
+        | store(prediction, folder, r.id)
+        for r, prediction in zip(records, predictions, strict=True)
+    ]
+    write_json(folder / "predictions.json", {"notice": NOTICE, "images": images})

@@ -14,9 +14,8 @@ import numpy as np
 from pycocotools import mask as rle
 
 from mmbus.errors import MmbusError
-from mmbus.evaluation.detection import MIN_SCORE
 from mmbus.evaluation.names import Names, refuse
-from mmbus.evaluation.predictions import Lesion, Prediction
+from mmbus.evaluation.predictions import MIN_SCORE, Lesion, Prediction
 from mmbus.io.files import read_json
 from mmbus.io.images import SUFFIXES, read_mask
 from mmbus.prepare.dataset import CLASSES, Dataset, Record
@@ -26,10 +25,14 @@ _MASK_ENDING = re.compile(r"[_-](mask|pred)$", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Predictions:
-    """``sparse`` says that the format leaves out the scans in which nothing was found."""
+    """``sparse`` says that the format leaves out the scans in which nothing was found.
+
+    ``trained_on`` holds the pixel hashes of the model's training scans, if the file has them.
+    """
 
     by_id: dict[str, Prediction]
     sparse: bool = False
+    trained_on: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,8 @@ def read_predictions(path: Path, dataset: Dataset) -> Predictions:
             "Predictions that are not of their scan's size": resized,
         }
     )
-    return Predictions(by_id, sparse=isinstance(content, list))
+    trained_on = content.get("trained_on") if isinstance(content, dict) else None
+    return Predictions(by_id, isinstance(content, list), frozenset(trained_on or ()))
 
 
 def _masks(folder: Path, names: Names) -> Iterator[_Entry]:
@@ -93,14 +97,9 @@ def _image(image: dict[str, Any], folder: Path, names: Names) -> _Entry:
     record = names.by_id.get(name) or names.find(image.get("source") or name)
     shapes = [(image["height"], image["width"])] if image.get("width") else []
     reader = partial(read_mask, folder / image["mask"]) if image.get("mask") else None
-    lesions = image.get("lesions")
-    if lesions is not None:
-        lesions = [
-            _lesion(name, each["box"], each["score"], each.get("label"), each.get("p_malignant"))
-            for each in lesions
-        ]
+    lesions, candidates = (_lesions(name, image.get(key)) for key in ("lesions", "candidates"))
     p, threshold = (_probability(name, image.get(key)) for key in ("p_malignant", "threshold"))
-    prediction = Prediction(lesions, None, p, threshold, reader)
+    prediction = Prediction(lesions, None, p, threshold, reader, candidates)
     return _Entry(name, record, prediction, shapes + ([reader().shape] if reader else []))
 
 
@@ -131,6 +130,14 @@ def _decode(results: list[dict[str, Any]]) -> np.ndarray:
         warnings.simplefilter("ignore", DeprecationWarning)
         masks = rle.decode([result["segmentation"] for result in results])
     return masks[..., [result["score"] >= MIN_SCORE for result in results]].any(2)
+
+
+def _lesions(name: str, entries: list[dict[str, Any]] | None) -> list[Lesion] | None:
+    if entries is None:
+        return None
+    return [
+        _lesion(name, e["box"], e["score"], e.get("label"), e.get("p_malignant")) for e in entries
+    ]
 
 
 def _lesion(

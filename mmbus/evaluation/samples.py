@@ -1,21 +1,36 @@
-"""From the data samples of mmdet, mmseg and mmpretrain to a :class:`Prediction`."""
+"""From the data samples of mmdet, mmseg and mmpretrain to evidence and predictions."""
 
 from typing import Any
 
+import numpy as np
+
+from mmbus.evaluation.evidence import Evidence
+from mmbus.evaluation.findings import decide
 from mmbus.evaluation.predictions import Lesion, Prediction
 from mmbus.prepare.dataset import CLASSES
+
+_TINY = 1e-7
 
 
 def to_prediction(sample: dict[str, Any], threshold: float | None = None) -> Prediction:
     """Convert a data sample, given as a dict. ``threshold`` is that of a model that diagnoses."""
-    lesions = mask = p_malignant = None
+    return decide(to_evidence(sample), threshold)
+
+
+def to_evidence(sample: dict[str, Any]) -> Evidence:
+    if "evidence" in sample:
+        return sample["evidence"]
     if "pred_instances" in sample:
         columns = (sample["pred_instances"][key].tolist() for key in ("bboxes", "scores", "labels"))
-        lesions = [
-            Lesion(box, score, CLASSES[label]) for box, score, label in zip(*columns, strict=True)
-        ]
+        return Evidence([Lesion(box, s, CLASSES[k]) for box, s, k in zip(*columns, strict=True)])
+    lesion = malignancy = None
     if "pred_sem_seg" in sample:
-        mask = sample["pred_sem_seg"]["data"][0].cpu().numpy() > 0
+        # With one channel, mmseg's "logits" are probabilities. Its mask knows the threshold.
+        values = sample["seg_logits"]["data"].float()
+        odds = values[0].logit(_TINY) if len(values) == 1 else values[1] - values[0]
+        sign = 2 * (sample["pred_sem_seg"]["data"][0] > 0) - 1
+        lesion = (sign * (odds.abs() + 1e-5)).cpu().numpy()
     if "pred_score" in sample and sample.get("lesion_found", True):
-        p_malignant = float(sample["pred_score"][CLASSES.index("malignant")])
-    return Prediction(lesions, mask, p_malignant, threshold)
+        benign, malignant = np.log(np.maximum(sample["pred_score"].tolist(), 1e-30))
+        malignancy = np.full((1, 1), malignant - benign, np.float32)
+    return Evidence(None, lesion, malignancy)

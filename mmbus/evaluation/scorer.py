@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mmbus.errors import MmbusError
-from mmbus.evaluation.detection import MIN_SCORE, Detection
+from mmbus.evaluation.detection import Detection
 from mmbus.evaluation.diagnosis import Diagnosis
 from mmbus.evaluation.predictions import Lesion, Prediction
 from mmbus.evaluation.segmentation import Segmentation
@@ -17,8 +17,15 @@ _ROWS_AT_ONCE = 128
 
 
 def detection(records: Sequence[Record], predictions: Sequence[Prediction]) -> Detection:
-    truth = [[Lesion(box, 1.0, r.label) for box in r.boxes.tolist()] for r in records]
-    return Detection(truth, [prediction.lesions or [] for prediction in predictions])
+    truth = [
+        [
+            Lesion(box, 1.0, label)
+            for box, label in zip(r.boxes.tolist(), r.lesion_labels, strict=True)
+        ]
+        for r in records
+    ]
+    ranked = [p.candidates or p.lesions or [] for p in predictions]
+    return Detection(truth, ranked, [prediction.findings for prediction in predictions])
 
 
 def segmentation(records: Sequence[Record], predictions: Sequence[Prediction]) -> Segmentation:
@@ -30,17 +37,7 @@ def segmentation(records: Sequence[Record], predictions: Sequence[Prediction]) -
 
 def diagnosis(records: Sequence[Record], predictions: Sequence[Prediction]) -> Diagnosis:
     thresholds = [0.5 if each.threshold is None else each.threshold for each in predictions]
-    return Diagnosis([r.label for r in records], [probability(p) for p in predictions], thresholds)
-
-
-def probability(prediction: Prediction) -> float | None:
-    """Return the image's own probability of malignancy, or else its findings' highest."""
-    if prediction.p_malignant is not None:
-        return prediction.p_malignant
-    findings = [lesion for lesion in prediction.lesions or [] if lesion.score >= MIN_SCORE]
-    return max(
-        (each.p_malignant for each in findings if each.p_malignant is not None), default=None
-    )
+    return Diagnosis([r.label for r in records], [p.probability for p in predictions], thresholds)
 
 
 class Scorer:
@@ -49,8 +46,9 @@ class Scorer:
     def __init__(self, records: Sequence[Record], predictions: Sequence[Prediction]) -> None:
         self.records, self.predictions, self.size = records, predictions, len(records)
         boxes = any(each.lesions is not None for each in predictions)
-        masks = any(each.has_mask for each in predictions)
-        calls = any(each.diagnoses or probability(each) is not None for each in predictions)
+        drawn = all(len(record.masks) == len(record.boxes) for record in records)
+        masks = drawn and any(each.has_mask for each in predictions)
+        calls = any(each.diagnoses or each.probability is not None for each in predictions)
         self.detection = detection(records, predictions) if boxes else None
         self.segmentation = segmentation(records, predictions) if masks else None
         self.diagnosis = diagnosis(records, predictions) if calls else None
@@ -79,6 +77,6 @@ class Scorer:
         if masks := self.segmentation:
             table = table.assign(dice=masks.dice, hd95=masks.hd95, marked_pixels=masks.marked)
         if self.diagnosis:
-            table["p_malignant"] = np.array([probability(p) for p in self.predictions], float)
+            table["p_malignant"] = np.array([p.probability for p in self.predictions], float)
             table["called"] = self.diagnosis.called
         return table

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from mmbus.datasets.stage_masks import INDEX, default_folder
 from mmbus.errors import MmbusError
-from mmbus.inference.predictor import Predictor
+from mmbus.evaluation.findings import decide
+from mmbus.inference.checkpoint import CheckpointModel
 from mmbus.io.files import staged, write_json
-from mmbus.io.images import write_png
+from mmbus.io.images import read_scan, to_bgr, write_png
 from mmbus.prepare.locate import open_dataset
 
 
@@ -22,7 +23,7 @@ def make_masks(
     A scan goes to the first of ``runs`` that never trained on it or its duplicates, or else to
     the very first. So the main run comes first, and any cross-fitted ones after it.
     """
-    models = [Predictor(run) for run in runs]
+    models = [CheckpointModel(run) for run in runs]
     seen = [set(model.provenance["trained_on"]) for model in models]
     dataset = open_dataset(data or models[0].provenance["data"])
     out = out or default_folder(dataset.root, models[0].provenance["fold"])
@@ -35,7 +36,7 @@ def make_masks(
         scans = {}
         for record in (record for record in dataset.records if record.label != "normal"):
             maker = next((i for i, hashes in enumerate(seen) if not record.twins & hashes), 0)
-            mask = models[maker](record.image).mask
+            mask = decide(models[maker](to_bgr(read_scan(record.image)))).mask
             if mask is None:
                 raise MmbusError(f"{models[maker].path} is not a segmentation model.")
             name = f"{record.id}.png"

@@ -1,48 +1,108 @@
-"""A checkpoint of any model family as a function from scans to predictions."""
+"""Models of any family and back end as one function from scans to results."""
 
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
+from typing import Any, Protocol, TypeVar
 
+import cv2
 import numpy as np
-import torch
-from mmengine.config import ConfigDict
-from mmengine.device import get_device
-from mmengine.utils import import_modules_from_strings
+from PIL import Image
 
-import mmbus.plugin  # noqa: F401
-from mmbus.engine.provenance import provenance
-from mmbus.engine.runs import find_checkpoint
+from mmbus.catalog import SHIPPED, WEIGHTS
 from mmbus.errors import MmbusError
+from mmbus.evaluation.evidence import Evidence, average
+from mmbus.evaluation.findings import decide
 from mmbus.evaluation.predictions import Prediction
-from mmbus.evaluation.samples import to_prediction
-from mmbus.io.images import read_scan, to_rgb
-from mmbus.models.scan_model import ScanModel
-from mmbus.models.weights import read_checkpoint
+from mmbus.inference.explain import heat_map
+from mmbus.inference.exported import ExportedModel, find_export
+from mmbus.inference.inputs import Input, Item, find_items
+from mmbus.inference.results import Result
+from mmbus.io.images import to_bgr
+from mmbus.io.scans import Scan
+
+Done = TypeVar("Done")
+MAX_THREADS = 4
+
+
+class Model(Protocol):
+    path: str
+    threshold: float | None
+    trained_on: list[str]
+
+    def __call__(self, bgr: np.ndarray) -> Evidence: ...
 
 
 class Predictor:
-    """Needs only the checkpoint: no config file, data set or network."""
+    """Several ``runs`` are an ensemble. Without any, it is the model that ships with mmbus."""
 
-    def __init__(self, run: str | Path) -> None:
-        self.path = find_checkpoint(run)
-        checkpoint = read_checkpoint(self.path)
-        self.provenance = provenance(checkpoint)
-        if not self.provenance:
-            raise MmbusError(f"{self.path} was not trained with mmbus, so it has no config.")
-        self.threshold = checkpoint["meta"].get("threshold")
-        cfg = ConfigDict(self.provenance["config"])
-        import_modules_from_strings(**cfg.get("custom_imports", {"imports": []}))
-        self.network = ScanModel(**ScanModel.settings(cfg))
-        self.network.model.load_state_dict(checkpoint["state_dict"])
-        self.network.model.to(get_device())
-        self.network.eval()
+    def __init__(self, runs: Sequence[str | os.PathLike] = ()) -> None:
+        runs = [os.fspath(run) for run in runs] or [SHIPPED]
+        self.models = [_open(str(run)) for run in runs]
+        thresholds = [model.threshold for model in self.models if model.threshold is not None]
+        self.threshold = float(np.mean(thresholds)) if thresholds else None
+        trained_on = sorted({digest for model in self.models for digest in model.trained_on})
+        self.about = {"models": runs, "trained_on": trained_on}
 
-    @torch.no_grad()
-    def __call__(self, scan: str | Path | np.ndarray) -> Prediction:
-        """Predict on an image file, or on a uint8 array that is (H, W), or (H, W, 3) in RGB."""
-        pixels = scan if isinstance(scan, np.ndarray) else read_scan(Path(scan))
-        if pixels.dtype != np.uint8 or pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,)):
-            raise MmbusError(
-                f"A scan must be uint8 and (H, W) or (H, W, 3), not {pixels.dtype} {pixels.shape}."
-            )
-        bgr = np.ascontiguousarray(to_rgb(pixels)[..., ::-1])
-        return to_prediction(self.network(bgr).to_dict(), self.threshold)
+    def __call__(
+        self,
+        scans: Input | Iterable[Input],
+        explain: bool = False,
+        pixel_mm: float | None = None,
+    ) -> Any:
+        """Return a :class:`Result` for one image, or a list for a list, folder or cine loop."""
+        if not isinstance(scans, str | os.PathLike | np.ndarray | Image.Image):
+            return list(self.stream(scans, explain, pixel_mm))
+        results = list(self.stream([scans], explain, pixel_mm))
+        is_folder = isinstance(scans, str | os.PathLike) and Path(scans).is_dir()
+        return results if is_folder or len(results) != 1 else results[0]
+
+    def stream(
+        self, scans: Iterable[Input], explain: bool = False, pixel_mm: float | None = None
+    ) -> Iterator[Result]:
+        """Yield the results in order, with only a few scans in memory."""
+        items = find_items([scans] if isinstance(scans, str | Path) else scans, pixel_mm=pixel_mm)
+        jobs = ((item, scan, explain) for item in items for scan in item.scans())
+        return ahead(self.result, jobs)
+
+    def result(self, item: Item, scan: Scan, explain: bool = False) -> Result:
+        def predict(bgr: np.ndarray) -> Prediction:
+            evidence = average([model(bgr) for model in self.models])
+            return decide(evidence, self.threshold, scan.regions)
+
+        bgr = to_bgr(scan.pixels)
+        found = predict(bgr)
+        return Result(
+            **vars(found),
+            source=item.source,
+            frame=scan.frame,
+            id=item.id,
+            scan=scan.pixels,
+            heat=heat_map(bgr, found, predict) if explain else None,
+            about=self.about,
+        )
+
+
+def ahead(work: Callable[..., Done], jobs: Iterable[tuple[Any, ...]]) -> Iterator[Done]:
+    """Like ``starmap``, on a few threads, while this one decodes the next jobs."""
+    threads = min(cv2.getNumberOfCPUs(), MAX_THREADS)
+    pending: deque[Future[Done]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for job in jobs:
+            pending.append(pool.submit(work, *job))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def _open(run: str) -> Model:
+    if folder := find_export(WEIGHTS if run == SHIPPED else run):
+        return ExportedModel(folder)
+    if "://" not in run and not Path(run).exists():
+        raise MmbusError(f"There is no run, checkpoint or export at {run}.")
+    from mmbus.inference.checkpoint import CheckpointModel  # only this back end needs torch
+
+    return CheckpointModel(run)

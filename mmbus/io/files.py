@@ -1,7 +1,10 @@
 """Files that are written whole or not at all, and that carry a format version."""
 
 import json
+import os
+import re
 import tempfile
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +16,8 @@ from mmbus.errors import MmbusError
 
 FORMAT = 1
 PARTIAL = ".partial-"
+DRAWN = ("masks", "overlays", "heatmaps")
+_LITTER = (".", "~$", "__macosx", "thumbs.db", "desktop.ini")
 
 
 @contextmanager
@@ -37,6 +42,31 @@ def locked(folder: Path, if_taken: str) -> Iterator[None]:
         raise MmbusError(if_taken) from None
     with lock:
         yield
+
+
+def visible_files(folder: Path) -> Iterator[Path]:
+    """Yield the files below a folder in natural order, without hidden ones and system litter.
+
+    What mmbus wrote there, as a data set or as predictions, is passed over too.
+    """
+    visited = set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        place = Path(parent)
+        ours = {"dataset.json", "manifest.csv"} <= set(names) and place != folder
+        if ours or place.resolve() in visited:
+            folders.clear()
+            continue
+        visited.add(place.resolve())
+        drawn = DRAWN if "predictions.json" in names else ()
+        folders[:] = [name for name in _without_litter(folders) if name not in drawn]
+        yield from (place / name for name in _without_litter(names) if (place / name).is_file())
+
+
+def _without_litter(names: list[str]) -> list[str]:
+    def natural(name: str) -> str:
+        return re.sub(r"\d+", lambda n: n[0].zfill(12), unicodedata.normalize("NFC", name).lower())
+
+    return sorted((name for name in names if not name.lower().startswith(_LITTER)), key=natural)
 
 
 def write_json(path: Path, content: dict[str, Any]) -> None:

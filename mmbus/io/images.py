@@ -6,27 +6,39 @@ A mask is bool, (H, W).
 
 import hashlib
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import reduce
 from pathlib import Path
+from typing import Any
 
+import cv2
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from mmbus.errors import MmbusError
+from mmbus.io.spacing import Region
 
 MAX_PIXELS = 25_000_000
 SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"}
+_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"BM", b"II*\0", b"MM\0*")
 
 
 def read_scan(path: Path) -> np.ndarray:
-    """Read a scan as a viewer shows it."""
-    pixels = _read_pixels(path)
-    if pixels.ndim == 2:
-        return pixels
-    grey = pixels[..., 0]
-    is_grey = np.array_equal(grey, pixels[..., 1]) and np.array_equal(grey, pixels[..., 2])
-    return grey.copy() if is_grey else pixels
+    """Read an image as a viewer shows it."""
+    return without_idle_colour(_read_pixels(path))
+
+
+def read(path: Path) -> tuple[int, list[Region], Iterator[np.ndarray]]:
+    """Return a file's number of pages, no spacing, and the pages. Only TIFF has several."""
+    with _opened(path) as file:
+        count = file.n_frames if file.format == "TIFF" else 1
+    return count, [], (without_idle_colour(_read_pixels(path, page)) for page in range(count))
+
+
+def is_image(path: Path) -> bool:
+    with path.open("rb") as file:
+        return not path.suffix[1:].isalpha() and file.read(4).startswith(_SIGNATURES)
 
 
 def read_mask(path: Path) -> np.ndarray:
@@ -42,7 +54,12 @@ def read_union(paths: Iterable[Path], shape: tuple[int, int]) -> np.ndarray:
 
 def to_rgb(scan: np.ndarray) -> np.ndarray:
     """Return a scan as (H, W, 3)."""
-    return np.repeat(scan[..., None], 3, 2) if scan.ndim == 2 else scan
+    return cv2.cvtColor(scan, cv2.COLOR_GRAY2RGB) if scan.ndim == 2 else scan
+
+
+def to_bgr(scan: np.ndarray) -> np.ndarray:
+    """Return a scan as OpenMMLab's pipelines take it."""
+    return cv2.cvtColor(scan, cv2.COLOR_GRAY2BGR if scan.ndim == 2 else cv2.COLOR_RGB2BGR)
 
 
 def write_png(path: Path, pixels: np.ndarray) -> None:
@@ -56,21 +73,72 @@ def pixel_hash(scan: np.ndarray) -> str:
     return hashlib.sha256(str(scan.shape).encode() + scan.tobytes()).hexdigest()[:16]
 
 
-def _read_pixels(path: Path) -> np.ndarray:
-    """Decode upright to 8-bit grey or RGB, with transparent parts black."""
+def from_array(array: np.ndarray) -> np.ndarray:
+    """Return a user's array as a scan."""
+    channels = array.shape[2:]
+    fits = array.size and array.ndim > 1 and channels in ((), (1,), (3,), (4,))
+    if array.dtype not in (np.uint8, np.uint16) or not fits:
+        raise MmbusError(
+            "A scan must be uint8 or uint16, and (H, W) or (H, W, 3) in RGB order, not "
+            f"{array.dtype} {array.shape}. Give a cine loop as a list of frames."
+        )
+    pixels = to_8_bits(array[..., 0] if channels == (1,) else array)
+    return without_idle_colour(_flattened(Image.fromarray(pixels)) if channels == (4,) else pixels)
+
+
+def without_idle_colour(pixels: np.ndarray) -> np.ndarray:
+    """Return (H, W) in place of three equal channels."""
+    if pixels.ndim == 2:
+        return pixels
+    grey = pixels[..., 0]
+    is_grey = np.array_equal(grey, pixels[..., 1]) and np.array_equal(grey, pixels[..., 2])
+    return grey.copy() if is_grey else pixels
+
+
+def to_8_bits(pixels: np.ndarray, bits: int | None = None) -> np.ndarray:
+    """Scale from ``bits``, by default the fewest of 8, 10, 12 and 16 that hold the pixels."""
+    if pixels.dtype == np.uint8:
+        return pixels
+    bits = bits or next((n for n in (8, 10, 12) if pixels.max() < 2**n), 16)
+    return (pixels // 2 ** (bits - 8)).clip(0, 255).astype(np.uint8)
+
+
+def check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise ValueError(f"it has more than {MAX_PIXELS:,} pixels")
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", Image.DecompressionBombWarning)
             file = Image.open(path)
         with file:
-            if file.width * file.height > MAX_PIXELS:
-                raise ValueError(f"it has more than {MAX_PIXELS:,} pixels")
-            image = ImageOps.exif_transpose(file)
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+            yield file
+    except UnidentifiedImageError as error:
+        raise MmbusError(f"Cannot read {path}: it is not an image, or is cut short") from error
+    except Image.DecompressionBombError as error:
+        raise MmbusError(f"Cannot read {path}: it has more than {MAX_PIXELS:,} pixels") from error
+    except (OSError, ValueError, SyntaxError, EOFError, TypeError) as error:
         raise MmbusError(f"Cannot read {path}: {error}") from error
-    if image.mode.startswith("I"):
-        # Rounding up keeps the lesion of a 0/1 mask.
-        image = Image.fromarray(np.ceil(np.asarray(image) / 257).astype(np.uint8))
+
+
+def _read_pixels(path: Path, page: int = 0) -> np.ndarray:
+    """Decode upright to 8-bit grey or RGB."""
+    with _opened(path) as file:
+        file.seek(page)
+        check_size(*file.size)
+        image = ImageOps.exif_transpose(file)
+    if image.mode[0] in "IF":
+        values = np.asarray(image)
+        is_share = image.mode == "F" and values.max() <= 1
+        return to_8_bits((values * 255).round() if is_share else values)
+    return _flattened(image)
+
+
+def _flattened(image: Image.Image) -> np.ndarray:
+    """Return grey or RGB pixels, with transparent parts black."""
     if image.has_transparency_data:
         black = Image.new("RGBA", image.size, "black")
         image = Image.alpha_composite(black, image.convert("RGBA"))

@@ -26,7 +26,8 @@ class UCapsNet(BaseModel):
         """The inputs are whole BGR scans, as (3, H, W): each stage resizes them its own way."""
         for image, sample in zip(data["inputs"], data["data_samples"], strict=True):
             scan = np.ascontiguousarray(image.permute(1, 2, 0).cpu().numpy())
-            sample.pred_sem_seg = self.segmenter(scan).pred_sem_seg
+            segmented = self.segmenter(scan)
+            sample.pred_sem_seg, sample.seg_logits = segmented.pred_sem_seg, segmented.seg_logits
             mask = sample.pred_sem_seg.data[0].cpu().numpy() > 0
             if mask.any():
                 sample.pred_score = self.classifier(scan, lesion_mask=mask).pred_score

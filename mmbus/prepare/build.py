@@ -1,165 +1,161 @@
-"""Write a data set from a source."""
+"""Write a data set from its sources."""
 
-import re
-from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-import cv2
 import numpy as np
 import pandas as pd
 
 from mmbus.errors import MmbusError
 from mmbus.io.files import staged, write_json
-from mmbus.io.images import pixel_hash, read_mask, read_scan, write_png
-from mmbus.prepare.busi import Case, read_cases
-from mmbus.prepare.coco import encode_mask, write_coco
+from mmbus.io.names import listed
+from mmbus.prepare.audit import Finding, Kind
+from mmbus.prepare.coco import write_coco
 from mmbus.prepare.dataset import BOX, LABELS, Dataset, is_dataset
-from mmbus.prepare.duplicates import Signature, find_groups
-from mmbus.prepare.folds import grouped_folds, paper_split
-from mmbus.prepare.lesions import lesion_box
-from mmbus.prepare.source import opened
+from mmbus.prepare.duplicates import find_pairs
+from mmbus.prepare.folds import given_folds, grouped_folds, paper_split
+from mmbus.prepare.groups import join, pseudonyms
+from mmbus.prepare.listing import Listing, listing
+from mmbus.prepare.store import Stored, statistics, store_all
 
-MAX_PROBLEMS_SHOWN = 20
 
+@dataclass(frozen=True)
+class PrepareFlags:
+    """The flags of ``mmbus prepare``. ``labels`` are words such as ``0=benign``."""
 
-@dataclass
-class _Scan:
-    """What stays in memory of a scan. ``sums`` is (2, 3): of values and of squares, per channel."""
-
-    row: dict[str, Any]
-    lesions: list[dict[str, Any]]
-    signature: Signature
-    sums: np.ndarray
+    format: str | None = None
+    labels: Sequence[str] = field(default_factory=list)
+    exclude: Path | None = None
+    split: str | None = None
+    test_only: bool = False
+    seed: int = 0
+    overwrite: bool = False
 
 
 def prepare(
-    source: Path, out: Path, split: str = "folds", seed: int = 0, overwrite: bool = False
+    sources: Path | Sequence[Path],
+    out: Path,
+    flags: PrepareFlags | None = None,
+    draw: Callable[[Dataset, str], None] | None = None,
 ) -> Dataset:
-    """Check and copy the scans of ``source``, group its duplicates and split it.
+    """Check and copy the scans, group them by patients and duplicates, and split them.
 
-    ``split`` is "folds" for five leak-free folds, or "paper" for one random 85/15 split.
+    ``draw`` is given the data set and its name, to add pages before it takes its place.
     """
-    out = out.resolve()
-    _check_target(source.resolve(), out, overwrite)
-    with opened(source) as folder, staged(out) as draft:
-        scans = _copy_all(read_cases(folder), draft)
-        manifest = pd.DataFrame([scan.row for scan in scans])
-        labels, hashes = manifest["label"].to_numpy(str), manifest["hash"].to_numpy(str)
-        groups = np.array(find_groups([scan.signature for scan in scans], hashes.tolist()))
-        if split == "paper":
-            folds = paper_split(labels, hashes, seed)
-        else:
-            folds = grouped_folds(labels, groups, seed)
-
-        manifest.insert(3, "group", groups)
-        manifest.insert(4, "fold", -1)
-        for fold, parts in enumerate(folds):
-            manifest.loc[parts == "test", "fold"] = fold
-            manifest[f"part_{fold}"] = parts
-        manifest.to_csv(draft / "manifest.csv", index=False)
-        lesions = [lesion for scan in scans for lesion in scan.lesions]
-        table = pd.DataFrame(lesions, columns=["id", "mask", *BOX, "area"])
-        table.to_csv(draft / "lesions.csv", index=False)
-        statistics = [_statistics(scans, parts == "train") for parts in folds]
-        info = {"split": split, "seed": seed, "folds": len(folds), "statistics": statistics}
-        write_json(draft / "dataset.json", info)
-        write_coco(Dataset(draft), lesions)
+    flags, out = flags or PrepareFlags(), out.resolve()
+    sources = [sources] if isinstance(sources, Path) else sources
+    _check_target(sources, out, flags.overwrite)
+    with listing(sources, flags.format, _meanings(flags.labels)) as found:
+        if flags.exclude:
+            found.exclude(flags.exclude)
+        with staged(out) as draft:
+            _write(found, draft, flags)
+            if draw:
+                draw(Dataset(draft), out.name)
     return Dataset(out)
 
 
-def describe(dataset: Dataset) -> str:
-    """Summarise a data set in a few lines."""
-    manifest = dataset.manifest
-    counts = ", ".join(f"{(manifest['label'] == label).sum()} {label}" for label in LABELS)
-    groups = manifest.groupby("group")["label"].agg(["size", "nunique"]).query("size > 1")
-    sizes = pd.DataFrame(
-        {f"fold {k}": manifest[f"part_{k}"].value_counts() for k in range(dataset.info["folds"])}
-    )
-    crossing = (
-        "The paper's random split lets them cross from training to test."
-        if dataset.info["split"] == "paper"
-        else "No group crosses a split."
-    )
-    return (
-        f"{dataset.root}: {len(manifest)} scans ({counts}), "
-        f"{sum(len(record.boxes) for record in dataset.records)} lesions.\n"
-        f"{groups['size'].sum()} scans form {len(groups)} groups of duplicates, "
-        f"{(groups['nunique'] > 1).sum()} with conflicting labels. {crossing}\n"
-        f"{sizes.reindex(['train', 'val', 'test']).rename_axis(None).to_string()}"
-    )
+def _write(found: Listing, root: Path, flags: PrepareFlags) -> None:
+    scans, faults = store_all(found.cases, root)
+    findings = found.findings + faults
+    _check_usable(found, scans, findings)
+    manifest = _grouped(scans)
+    own = [scan.case.fold for scan in scans]
+    split = "test-only" if flags.test_only else flags.split or ("given" if any(own) else "folds")
+    folds = _folds(split, manifest, own, flags.seed)
+    manifest.insert(4, "fold", -1)
+    for fold, parts in folds.items():
+        manifest.loc[parts == "test", "fold"] = fold
+        manifest[f"part_{fold}"] = parts
+    manifest.to_csv(root / "manifest.csv", index=False)
+    lesions = [lesion for scan in scans for lesion in scan.lesions]
+    table = pd.DataFrame(lesions, columns=["id", "mask", *BOX, "area", "label"])
+    table.to_csv(root / "lesions.csv", index=False)
+
+    # Messages name files by their whole path, which for a zip is a temporary one.
+    def relative(detail: str) -> str:
+        for folder in found.folders:
+            detail = detail.replace(f"{folder}{os.sep}", "")
+        return detail
+
+    audit = [
+        {"kind": kind.name.lower(), "source": source, "detail": relative(detail)}
+        for kind, source, detail in findings + _group_findings(manifest)
+    ]
+    training = [[scans[i] for i in np.flatnonzero(parts == "train")] for parts in folds.values()]
+    info = {"split": split, "seed": flags.seed, "folds": len(folds), "sources": found.layouts}
+    info["statistics"] = [statistics(members) for members in training if members]
+    write_json(root / "dataset.json", info)
+    write_json(root / "audit.json", {"findings": audit})
+    write_coco(Dataset(root), lesions)
 
 
-def _check_target(source: Path, out: Path, overwrite: bool) -> None:
-    if source.is_relative_to(out):
-        raise MmbusError(f"The source is inside {out}. Choose another --out.")
+def _grouped(scans: Sequence[Stored]) -> pd.DataFrame:
+    """Return the manifest, with each scan's ``patient``, ``duplicates`` and ``group``."""
+    manifest = pd.DataFrame([scan.row for scan in scans]).fillna("")
+    hashes, pairs = manifest["hash"].tolist(), find_pairs([scan.signature for scan in scans])
+    named = [scan.case.patient.casefold() for scan in scans]
+    tagged = [scan.dicom_patient for scan in scans]
+    manifest.insert(3, "group", join(hashes, pairs, named, tagged))
+    manifest["duplicates"] = join(hashes, pairs)
+    # A table's name for a patient may be the very tag that must not be stored.
+    hidden = pseudonyms([tag and (name or tag) for name, tag in zip(named, tagged, strict=True)])
+    manifest["patient"] = [alias or s.case.patient for alias, s in zip(hidden, scans, strict=True)]
+    return manifest
+
+
+def _folds(split: str, manifest: pd.DataFrame, own: list[str], seed: int) -> dict[int, np.ndarray]:
+    labels, groups, hashes = (manifest[name].to_numpy(str) for name in ("label", "group", "hash"))
+    if split == "test-only":
+        return {0: np.full(len(labels), "test")}
+    if split == "given":
+        return given_folds(own, labels, groups, manifest["source"].tolist(), seed)
+    if split == "paper":
+        return dict(enumerate(paper_split(labels, hashes, seed)))
+    return dict(enumerate(grouped_folds(labels, groups, seed)))
+
+
+def _group_findings(manifest: pd.DataFrame) -> list[Finding]:
+    findings = [
+        Finding(Kind.CONFLICT, " = ".join(copies["source"]), ", ".join(copies["label"]))
+        for _, copies in manifest.groupby("duplicates", sort=False)
+        if copies["label"].nunique() > 1
+    ]
+    unknown = manifest["source"][manifest["patient"] == ""]
+    if len(unknown) < len(manifest):
+        findings += [Finding(Kind.NO_PATIENT, source) for source in unknown]
+    return findings
+
+
+def _check_usable(found: Listing, scans: Sequence[Stored], findings: Sequence[Finding]) -> None:
+    had_lesions = any(case.label != "normal" for case in found.cases)
+    if scans and (not had_lesions or any(scan.lesions for scan in scans)):
+        return
+    lines = [
+        f"{kind.heading} ({len(names)}): {listed(names)}"
+        for kind in Kind
+        if (names := [each.source for each in findings if each.kind is kind])
+    ]
+    raise MmbusError("\n  ".join(["No lesion image is usable, so nothing was written.", *lines]))
+
+
+def _meanings(words: Sequence[str]) -> dict[str, str]:
+    meanings = {name: label for name, _, label in (word.lower().rpartition("=") for word in words)}
+    if "" in meanings or not set(meanings.values()) <= set(LABELS):
+        raise MmbusError("--labels takes NAME=benign, NAME=malignant or NAME=normal.")
+    return meanings
+
+
+def _check_target(sources: Sequence[Path], out: Path, overwrite: bool) -> None:
+    for source in (source.resolve() for source in sources):
+        if source.is_relative_to(out):
+            raise MmbusError(f"The source is inside {out}. Choose another --out.")
+        if out.is_relative_to(source):
+            raise MmbusError(f"{out} is inside the source, which is never changed. Choose another.")
     if is_dataset(out):
         if not overwrite:
             raise MmbusError(f"{out} already holds a data set. Add --overwrite to replace it.")
     elif out.is_file() or any(out.glob("*")):
         raise MmbusError(f"{out} exists and is not a data set. Choose another --out.")
-
-
-def _copy_all(cases: list[Case], root: Path) -> list[_Scan]:
-    """Copy every case, or name the ones that are faulty."""
-    with ThreadPoolExecutor() as pool:
-        jobs = [pool.submit(_copy, *named, root) for named in zip(cases, _ids(cases), strict=True)]
-    problems = [str(job.exception()) for job in jobs if isinstance(job.exception(), MmbusError)]
-    if problems:
-        heading = f"Nothing was written. Mend or remove these scans ({len(problems)} in all):"
-        raise MmbusError("\n  ".join([heading, *problems[:MAX_PROBLEMS_SHOWN]]))
-    return [job.result() for job in jobs]
-
-
-def _ids(cases: list[Case]) -> list[str]:
-    """Name each case so that it is unique and safe as a file name: ``benign_12``."""
-    ids, taken = [], Counter[str]()
-    for case in cases:
-        words = re.findall(r"[a-z0-9]+", case.image.stem.lower().removeprefix(case.label))
-        name = "_".join([case.label, *words])
-        taken[name] += 1
-        ids.append(name if taken[name] == 1 else f"{name}-{taken[name]}")
-    return ids
-
-
-def _copy(case: Case, name: str, root: Path) -> _Scan:
-    scan = read_scan(case.image)
-    height, width = scan.shape[:2]
-    lesions = []
-    for number, mask in enumerate(_lesion_masks(case, (height, width))):
-        path = f"masks/{name}.{number}.png"
-        write_png(root / path, mask)
-        box = dict(zip(BOX, lesion_box(mask), strict=True))
-        shape = {"area": int(mask.sum()), "segmentation": encode_mask(mask)}
-        lesions.append({"id": name, "mask": path, **box, **shape})
-    image = f"images/{name}.png"
-    write_png(root / image, scan)
-    row = {"id": name, "source": case.source, "label": case.label, "image": image}
-    row |= {"width": width, "height": height, "hash": pixel_hash(scan)}
-    mean, std = (np.broadcast_to(values.ravel(), 3) for values in cv2.meanStdDev(scan))
-    sums = np.stack([mean, std**2 + mean**2]) * width * height
-    return _Scan(row, lesions, Signature.of(scan), sums)
-
-
-def _lesion_masks(case: Case, shape: tuple[int, int]) -> list[np.ndarray]:
-    masks = [read_mask(path) for path in case.masks]
-    for path, mask in zip(case.masks, masks, strict=True):
-        if mask.shape != shape:
-            raise MmbusError(f"{case.source} is not the size of its mask, {path.name}.")
-        if mask.any() == (case.label == "normal"):
-            fault = "marks a lesion" if mask.any() else "is empty"
-            raise MmbusError(f"{case.source} is {case.label}, but {path.name} {fault}.")
-    if case.label == "normal":
-        return []
-    if not masks:
-        raise MmbusError(f"{case.source} has no mask ({case.image.stem}_mask.png).")
-    return masks
-
-
-def _statistics(scans: list[_Scan], chosen: np.ndarray) -> dict[str, list[float]]:
-    members = [scans[i] for i in np.flatnonzero(chosen)]
-    pixels = sum(scan.row["width"] * scan.row["height"] for scan in members)
-    mean, square = np.sum([scan.sums for scan in members], axis=0) / pixels
-    return {"mean": mean.round(3).tolist(), "std": np.sqrt(square - mean**2).round(3).tolist()}

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from pycocotools import mask as rle
 
+from mmbus.io.images import MAX_PIXELS
 from mmbus.prepare.dataset import CLASSES, PARTS, Dataset
 
 
@@ -18,15 +19,30 @@ def encode_mask(mask: np.ndarray) -> dict[str, Any]:
     return {"size": encoded["size"], "counts": encoded["counts"].decode()}
 
 
+def decode_mask(segmentation: Any, shape: tuple[int, int]) -> np.ndarray:
+    """Return COCO's polygons or run lengths as a mask."""
+    if isinstance(segmentation, list):
+        polygons = [points for points in segmentation if len(points) >= 6]
+        if not polygons:
+            return np.zeros(shape, bool)
+        segmentation = rle.merge(rle.frPyObjects(polygons, *shape))
+    elif np.prod(segmentation["size"]) > MAX_PIXELS:
+        raise ValueError(f"its mask has more than {MAX_PIXELS:,} pixels")
+    elif isinstance(segmentation["counts"], list):
+        segmentation = rle.frPyObjects(segmentation, *segmentation["size"])
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)
+        return rle.decode(segmentation).astype(bool, order="C")
+
+
 def write_coco(dataset: Dataset, lesions: list[dict[str, Any]]) -> None:
     """Write ``coco/fold<k>_<part>.json``. An image has the same number in every file."""
-    records = {record.id: record for record in dataset.records}
-    numbers = {name: number for number, name in enumerate(records, 1)}
+    numbers = {record.id: number for number, record in enumerate(dataset.records, 1)}
     annotations = [
         {
             "id": number,
             "image_id": numbers[lesion["id"]],
-            "category_id": CLASSES.index(records[lesion["id"]].label) + 1,
+            "category_id": CLASSES.index(lesion["label"]) + 1,
             "bbox": [
                 lesion["x1"],
                 lesion["y1"],
@@ -40,8 +56,8 @@ def write_coco(dataset: Dataset, lesions: list[dict[str, Any]]) -> None:
         for number, lesion in enumerate(lesions, 1)
     ]
     (dataset.root / "coco").mkdir()
-    for fold in range(dataset.info["folds"]):
-        for part in PARTS:
+    for fold in dataset.folds:
+        for part in ["test"] if dataset.test_only else PARTS:
             images = [
                 {
                     "id": numbers[record.id],

@@ -23,8 +23,9 @@ BOX = ["x1", "y1", "x2", "y2"]
 class Record:
     """One scan of a data set.
 
-    ``boxes`` is (lesions, 4), as x1, y1, x2, y2 in its pixels. ``twins`` holds the hashes that
-    a model must not have trained on to be tested on this scan: its own and its group's.
+    ``boxes`` is (lesions, 4), as x1, y1, x2, y2 in its pixels, and ``masks`` is shorter if some
+    lesions have only a box. ``twins`` holds the hashes that a model must not have trained on to
+    be tested on this scan: its own and its group's.
     """
 
     id: str
@@ -38,6 +39,8 @@ class Record:
     image: Path
     masks: list[Path]
     boxes: np.ndarray
+    lesion_labels: list[str]
+    pixel_mm: float | None
 
     def mask(self) -> np.ndarray:
         """Return all its lesions as one mask."""
@@ -55,12 +58,16 @@ class Dataset:
             )
         self.info = read_json(self.root / "dataset.json")
         self.manifest = self._table("manifest.csv")
+        self.folds = [int(name[5:]) for name in self.manifest if name.startswith("part_")]
+        self.test_only = self.info["split"] == "test-only"
 
     def part(self, fold: int, part: str) -> list[Record]:
         """Return the training, validation or test scans of a fold, or "all" scans."""
-        self.check_fold(fold)
-        if part == "all":
+        if part == "all" or (self.test_only and part == "test"):
             return self.records
+        if self.test_only:
+            raise MmbusError(f"{self.root} is for testing only, so it has no {part} part.")
+        self.check_fold(fold)
         if part not in PARTS:
             raise MmbusError(f"There is no part {part!r}. Choose from {', '.join(PARTS)}, all.")
         chosen = self.manifest[f"part_{fold}"] == part
@@ -69,7 +76,11 @@ class Dataset:
     def statistics(self, fold: int) -> dict[str, list[float]]:
         """Return the RGB ``mean`` and ``std`` of a fold's training scans."""
         self.check_fold(fold)
-        return self.info["statistics"][fold]
+        return self.info["statistics"][self.folds.index(fold)]
+
+    @property
+    def has_masks(self) -> bool:
+        return all(len(record.masks) == len(record.boxes) for record in self.records)
 
     @cached_property
     def records(self) -> list[Record]:
@@ -85,10 +96,12 @@ class Dataset:
                 width=int(row["width"]),
                 height=int(row["height"]),
                 image=self.root / row["image"],
-                masks=[self.root / lesion["mask"] for lesion in lesions[row["id"]]],
+                masks=[self.root / each["mask"] for each in lesions[row["id"]] if each["mask"]],
                 boxes=np.array(
                     [[lesion[side] for side in BOX] for lesion in lesions[row["id"]]], np.float32
                 ).reshape(-1, 4),
+                lesion_labels=[each.get("label", row["label"]) for each in lesions[row["id"]]],
+                pixel_mm=float(row["pixel_mm"]) if row.get("pixel_mm") else None,
             )
             for row in self.manifest.to_dict("records")
         ]
@@ -97,9 +110,8 @@ class Dataset:
         return pd.read_csv(self.root / name, dtype=str, keep_default_na=False)
 
     def check_fold(self, fold: int) -> None:
-        folds = range(self.info["folds"])
-        if fold not in folds:
-            raise MmbusError(f"{self.root} has no fold {fold}. Its folds are {list(folds)}.")
+        if fold not in self.folds and not self.test_only:
+            raise MmbusError(f"{self.root} has no fold {fold}. Its folds are {self.folds}.")
 
 
 def is_dataset(path: Path) -> bool:

@@ -12,11 +12,10 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 MAX_SIDE = 384
 FEATURES = 600
+SEARCH_DIMENSIONS = 40
 NEIGHBOURS = 6
 CANDIDATES = 8
 MIN_MATCHES = 5
@@ -26,9 +25,9 @@ MIN_CORRELATION = 0.42
 
 @dataclass
 class Signature:
-    """What is compared of a scan: its texture and its SIFT features, at a reduced size."""
+    """What is compared of a scan: its pixels and its SIFT features, reduced and as bytes."""
 
-    texture: np.ndarray
+    grey: np.ndarray
     points: np.ndarray
     descriptors: np.ndarray
 
@@ -36,37 +35,31 @@ class Signature:
     def of(cls, scan: np.ndarray) -> "Signature":
         grey = scan if scan.ndim == 2 else cv2.cvtColor(scan, cv2.COLOR_RGB2GRAY)
         scale = min(1.0, MAX_SIDE / max(grey.shape))
-        grey = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        if min(grey.shape) * scale >= 1:
+            grey = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         sift = cv2.SIFT.create(FEATURES, contrastThreshold=0.02)
         keypoints, descriptors = sift.detectAndCompute(grey, None)
         if not keypoints:
             descriptors = np.empty((0, 128), np.float32)
         points = np.array([keypoint.pt for keypoint in keypoints], np.float32)
-        return cls(_texture(grey), points, descriptors)
+        return cls(grey, points, descriptors.astype(np.uint8))
 
 
-def find_groups(signatures: Sequence[Signature], hashes: Sequence[str]) -> list[str]:
-    """Return each scan's group, named by the lowest pixel hash among its duplicates."""
+def find_pairs(signatures: Sequence[Signature]) -> list[tuple[int, int]]:
+    """Return the pairs of scans that are duplicates."""
     candidates = _candidates(signatures)
-    with ThreadPoolExecutor() as pool:
+    with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
         scores = pool.map(lambda pair: similarity(*(signatures[i] for i in pair)), candidates)
-    pairs = [pair for pair, s in zip(candidates, scores, strict=True) if s >= MIN_CORRELATION]
-    first: dict[str, int] = {}
-    pairs += [(first.setdefault(digest, i), i) for i, digest in enumerate(hashes)]
-    graph = coo_array((np.ones(len(pairs)), np.array(pairs).T), shape=(len(hashes),) * 2)
-    _, components = connected_components(graph, directed=False)
-    names: dict[int, str] = {}
-    for digest, component in sorted(zip(hashes, components, strict=True)):
-        names.setdefault(component, digest)
-    return [names[component] for component in components]
+    return [pair for pair, s in zip(candidates, scores, strict=True) if s >= MIN_CORRELATION]
 
 
 def similarity(a: Signature, b: Signature) -> float:
     """Return the correlation of two scans' texture once aligned, or 0 if they don't align."""
+    features = (each.descriptors.astype(np.float32) for each in (a, b))
     # One match per feature of b: a repeated calliper dot must not collapse the transform.
     matches = {
         best.trainIdx: best.queryIdx
-        for best, *others in cv2.BFMatcher().knnMatch(a.descriptors, b.descriptors, k=2)
+        for best, *others in cv2.BFMatcher().knnMatch(*features, k=2)
         if others and best.distance < 0.85 * others[0].distance
     }
     if len(matches) < MIN_MATCHES:
@@ -77,12 +70,12 @@ def similarity(a: Signature, b: Signature) -> float:
     if transform is None or inliers.sum() < MIN_MATCHES:
         return 0.0
     scale = np.hypot(*transform[0, :2])
-    size = b.texture.shape[::-1]
-    overlap = cv2.warpAffine(np.ones(a.texture.shape, np.uint8), transform, size) > 0
-    smaller_area = min(a.texture.size * scale**2, b.texture.size)
+    size = b.grey.shape[::-1]
+    overlap = cv2.warpAffine(np.ones(a.grey.shape, np.uint8), transform, size) > 0
+    smaller_area = min(a.grey.size * scale**2, b.grey.size)
     if not 0.4 < scale < 2.5 or overlap.sum() < MIN_OVERLAP * smaller_area:
         return 0.0
-    x, y = cv2.warpAffine(a.texture, transform, size)[overlap], b.texture[overlap]
+    x, y = cv2.warpAffine(_texture(a.grey), transform, size)[overlap], _texture(b.grey)[overlap]
     return float((x * y).sum() / (np.sqrt((x * x).sum() * (y * y).sum()) + 1e-6))
 
 
@@ -95,21 +88,28 @@ def _texture(grey: np.ndarray) -> np.ndarray:
 
 def _candidates(signatures: Sequence[Signature]) -> list[tuple[int, int]]:
     """Pair each scan with the scans that hold most of its features' nearest neighbours."""
-    descriptors = np.concatenate([signature.descriptors for signature in signatures])
-    if len(descriptors) < NEIGHBOURS:
-        return []
     owners = np.repeat(np.arange(len(signatures)), [len(s.descriptors) for s in signatures])
+    if len(owners) < SEARCH_DIMENSIONS:
+        return []
+    # The index holds every feature of every scan, so it gets their main components only.
+    sample = np.concatenate([s.descriptors[:: 1 + len(owners) // 100_000] for s in signatures])
+    axes = np.linalg.eigh(np.cov(sample.T))[1][:, -SEARCH_DIMENSIONS:].T.astype(np.float32)
+
+    def reduced(signature: Signature) -> np.ndarray:
+        return signature.descriptors @ axes.T
+
+    descriptors = np.concatenate([reduced(signature) for signature in signatures])
     cv2.setRNGSeed(0)
     index = cv2.flann.Index(descriptors, {"algorithm": 1, "trees": 2})
 
     def partners(i: int) -> list[int]:
         if not len(signatures[i].descriptors):
             return []
-        found, distances = index.knnSearch(signatures[i].descriptors, NEIGHBOURS, params={})
+        found, distances = index.knnSearch(reduced(signatures[i]), NEIGHBOURS, params={})
         distinctive = distances < 0.7 * distances[:, -1:]
         votes = Counter(j for j in owners[found[distinctive]].tolist() if j != i)
         return [j for j, count in votes.most_common(CANDIDATES) if count > 1]
 
-    with ThreadPoolExecutor() as pool:
+    with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
         lists = list(pool.map(partners, range(len(signatures))))
     return sorted({(min(i, j), max(i, j)) for i, found in enumerate(lists) for j in found})

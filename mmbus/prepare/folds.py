@@ -8,19 +8,68 @@ import hashlib
 import warnings
 
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import StratifiedGroupKFold
 
 from mmbus.errors import MmbusError
+from mmbus.io.names import listed
 
 FOLDS = 5
 VALIDATION_SLICES = 8
 PAPER_TEST_SHARE = 0.15
+MIN_GROUPS = 3
+_PARTS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("val", "valid", "validation"), "val"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+_DEAL_ANEW = "Mend the table, or add --split folds to have leak-free folds dealt."
 
 
 def grouped_folds(labels: np.ndarray, groups: np.ndarray, seed: int) -> list[np.ndarray]:
-    """Five stratified folds, none of which divides a group."""
+    """Five stratified folds, none of which divides a group. Under five groups give fewer."""
+    if len(set(groups)) < MIN_GROUPS:
+        raise MmbusError(
+            f"Too few distinct scans to train, validate and test: {len(set(groups))} are left once "
+            "each patient and each scan's duplicates count as one. To only test: --test-only"
+        )
     fold_of = deal(labels, groups, FOLDS, seed)
-    return [_with_validation(fold_of == k, labels, groups, f"{seed}.{k}") for k in range(FOLDS)]
+    folds = range(fold_of.max() + 1)
+    return [_with_validation(fold_of == k, labels, groups, f"{seed}.{k}") for k in folds]
+
+
+def given_folds(
+    own: list[str], labels: np.ndarray, groups: np.ndarray, names: list[str], seed: int
+) -> dict[int, np.ndarray]:
+    """A user's fold numbers, or their one split into train, val and test, if no group crosses."""
+    values = np.array([_PARTS.get(value.lower(), value.lstrip("0") or value[:1]) for value in own])
+    numbered = next(filter(None, values)).isdecimal()
+    odd = [
+        f"{name} ({value or 'blank'})"
+        for name, value in zip(names, values, strict=True)
+        if not (value.isdecimal() if numbered else value in _PARTS)
+    ]
+    if odd:
+        raise MmbusError(
+            f"Folds must be all numbers, or all train, val and test: {listed(odd)}. {_DEAL_ANEW}"
+        )
+    table = pd.DataFrame({"name": names, "fold": values})
+    crossing = [
+        " and ".join(f"{name} ({fold})" for name, fold in rows.drop_duplicates("fold").to_numpy())
+        for _, rows in table.groupby(groups)
+        if rows["fold"].nunique() > 1
+    ]
+    if crossing:
+        raise MmbusError(
+            f"The given folds leak: {len(crossing)} patients or groups of duplicates lie in more "
+            f"than one fold, such as {listed(crossing)}. {_DEAL_ANEW}"
+        )
+    if len(set(values)) < 2 or not (numbered or {"train", "test"} <= set(values)):
+        raise MmbusError(f"The given folds lack scans to train or to test on. {_DEAL_ANEW}")
+    if "val" in values:
+        return {0: values}
+    tests = {int(k): values == k for k in set(values)} if numbered else {0: values == "test"}
+    return {k: _with_validation(tests[k], labels, groups, f"{seed}.{k}") for k in sorted(tests)}
 
 
 def paper_split(labels: np.ndarray, hashes: np.ndarray, seed: int) -> list[np.ndarray]:
@@ -33,19 +82,23 @@ def paper_split(labels: np.ndarray, hashes: np.ndarray, seed: int) -> list[np.nd
 
 
 def deal(labels: np.ndarray, groups: np.ndarray, slices: int, seed: object) -> np.ndarray:
-    """Deal whole groups into slices with like shares of each label. Return each scan's slice."""
+    """Deal whole groups into up to ``slices`` with like shares of each label, none of them empty.
+
+    Return each scan's slice.
+    """
+    if len(set(groups)) < 2:
+        raise MmbusError("Too few distinct scans: a training part holds one patient or scan.")
+    keys = _shuffled(groups, seed)
+    ranks = np.unique(keys, return_inverse=True)[1]
     if max(len(set(groups[labels == label])) for label in set(labels)) < slices:
-        raise MmbusError(
-            f"Too few distinct scans to split {slices} ways: {len(set(groups))} are left "
-            "once duplicates count as one."
-        )
+        return ranks % slices
     slice_of = np.empty(len(labels), int)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class")
-        splits = StratifiedGroupKFold(slices).split(labels, labels, _shuffled(groups, seed))
+        splits = StratifiedGroupKFold(slices).split(labels, labels, keys)
         for number, (_, members) in enumerate(splits):
             slice_of[members] = number
-    return slice_of
+    return slice_of if len(set(slice_of)) == slices else ranks % slices
 
 
 def _with_validation(
@@ -53,8 +106,8 @@ def _with_validation(
 ) -> np.ndarray:
     parts = np.full(len(labels), "test", object)
     # The first slices get the largest groups, which would leave validation few distinct scans.
-    last = deal(labels[~test], groups[~test], VALIDATION_SLICES, seed) == VALIDATION_SLICES - 1
-    parts[~test] = np.where(last, "val", "train")
+    slice_of = deal(labels[~test], groups[~test], VALIDATION_SLICES, seed)
+    parts[~test] = np.where(slice_of == slice_of.max(), "val", "train")
     return parts
 
 

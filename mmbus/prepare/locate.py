@@ -6,8 +6,8 @@ from filelock import FileLock
 
 import mmbus
 from mmbus.errors import MmbusError
-from mmbus.prepare.busi import WHERE_TO_GET, find_download
 from mmbus.prepare.dataset import Dataset, is_dataset
+from mmbus.prepare.download import WHERE_TO_GET, find_download
 
 BUSI = Path("data/busi")
 
@@ -28,11 +28,12 @@ def open_dataset(root: str | Path) -> Dataset:
     )
 
 
-def _prepare_once(download: Path, place: Path) -> None:
+def _prepare_once(download: list[Path], place: Path) -> None:
     """Of several processes that start together, one prepares and the others wait."""
-    from mmbus.prepare.build import describe, prepare  # scikit-learn is slow to import
+    from mmbus.prepare.build import prepare  # these two are slow to import
+    from mmbus.report.audit import describe, write_audit
 
     with FileLock(place.with_name(".prepare.lock")):
         if not is_dataset(place):
-            print(f"Preparing {download} as {place}. This takes about a minute, once.", flush=True)
-            print(describe(prepare(download, place)), flush=True)
+            print(f"Preparing BUSI as {place}. This takes about a minute, once.", flush=True)
+            print(describe(prepare(download, place, draw=write_audit)), flush=True)

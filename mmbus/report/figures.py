@@ -11,6 +11,7 @@ SECTIONS = {
                 ("benign_", ", benign"),
                 ("malignant_", ", malignant"),
                 ("agnostic_", ", any class"),
+                ("findings_", ", findings only"),
             ]
             for name in ("AP", "AP50", "AP75")
         },

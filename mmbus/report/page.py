@@ -11,7 +11,7 @@ import pandas as pd
 from PIL import Image
 
 import mmbus
-from mmbus.io.files import write_text
+from mmbus.io.files import staged, write_text
 from mmbus.prepare.dataset import Dataset
 from mmbus.report.tables import write_table
 
@@ -28,31 +28,35 @@ def write_page(
         write_text(folder / "plots" / f"{name}.svg", svg)
     for name, table in tables.items():
         write_table(folder / "tables" / name, table)
+    render(folder / "report.html", template, plots=plots, tables=tables, **content)
+
+
+def render(path: Path, template: str, **content: Any) -> None:
+    """Write a page piece by piece, so that ``content`` may hold generators."""
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
     pages.filters.update(svg=lambda text: _data("image/svg+xml", text.encode()), jpeg=_jpeg)
-    page = pages.get_template(template)
-    text = page.render(plots=plots, tables=tables, version=mmbus.__version__, **content)
-    write_text(folder / "report.html", text)
+    with staged(path) as draft:
+        page = pages.get_template(template).stream(version=mmbus.__version__, **content)
+        page.dump(str(draft), "utf-8", "backslashreplace")
 
 
 def describe_split(dataset: Dataset) -> str:
     groups, seed = dataset.manifest["group"].nunique(), dataset.info["seed"]
-    scans = f"The {len(dataset.records)} scans of {dataset.root.name} form {groups} groups"
-    if dataset.info["split"] == "paper":
-        how = (
-            f"They were split 85/15 at random (seed {seed}), as in the D-Faster R-CNN paper. "
-            "Duplicates cross from training to test, so the figures are too high."
-        )
-    else:
-        how = (
-            f"Whole groups were dealt into {dataset.info['folds']} folds, stratified by label "
-            f"(seed {seed}). A fold's validation part is a grouped eighth of the other folds."
-        )
-    return f"{scans} once duplicates, found from the pixels, count as one. {how}"
+    scans = f"The {len(dataset.records)} scans form {groups} groups"
+    validation = "A fold's validation part is a grouped eighth of the other folds."
+    how = {
+        "folds": f"Whole groups were dealt into {len(dataset.folds)} folds, stratified by label "
+        f"(seed {seed}). {validation}",
+        "paper": f"They were split 85/15 at random (seed {seed}), as in the D-Faster R-CNN paper. "
+        "Duplicates cross from training to test, so the figures are too high.",
+        "given": "The source's own folds were kept, and no group crosses them.",
+        "test-only": "They are for testing only.",
+    }[dataset.info["split"]]
+    return f"{scans} once each patient, and duplicates found from the pixels, count as one. {how}"
 
 
 def _jpeg(picture: np.ndarray) -> str:

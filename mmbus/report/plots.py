@@ -47,6 +47,15 @@ def as_svg(draw: Callable[..., None]) -> Callable[..., str]:
 
 
 @as_svg
+def lesion_sizes(axes: Axes, sides: dict[str, list[float]]) -> None:
+    bins = np.histogram_bin_edges(np.concatenate([*sides.values()]), 20).tolist()
+    for label, values in sides.items():
+        axes.hist(values, bins, color=COLOURS[label], alpha=0.6, label=label)
+    axes.set(title="Lesion sizes", xlabel="Longer side of the box (px)", ylabel="Lesions")
+    axes.legend(frameon=False)
+
+
+@as_svg
 def froc(axes: Axes, task: Detection) -> None:
     rates = np.geomspace(1 / 16, FROC_RATES[-1], 200)
     found = task.any_class.sensitivities(np.ones((1, task.size)), rates.tolist())

@@ -59,7 +59,7 @@ def write_report(
     _write_metrics(folder, scoring, scorer, overall, strata)
     write_csv(folder / "cases.csv", cases)
 
-    shown = [name for name in HEADLINE if name in overall]
+    shown = _headline(overall)
     tables = _figure_tables(overall)
     tables["strata"] = pd.DataFrame(
         {"By": column, "Value": value, "Scans": count}
@@ -96,11 +96,15 @@ def describe(folder: Path) -> str:
     figures = {name: Estimate(**figure) for name, figure in content["metrics"].items()}
     if not figures.keys() & TITLES.keys():
         return f"The figures are in {folder / 'metrics.json'}"
-    rows = [
-        (TITLES[name], with_interval(name, figures[name])) for name in HEADLINE if name in figures
-    ]
+    rows = [(TITLES[name], with_interval(name, figures[name])) for name in _headline(figures)]
     table = to_text(pd.DataFrame(rows, columns=["Figure", "Percent (95% interval)"]))
     return "\n".join([*content["notes"], table, f"The report is {folder / 'report.html'}"])
+
+
+def _headline(figures: Estimates) -> list[str]:
+    """A segmenter's boxes name no class, so they have no AP to show."""
+    classless = "ap" in figures and figures["ap"].value is None
+    return [n for n in HEADLINE if n in figures and not (classless and n.startswith("ap"))]
 
 
 def _write_metrics(

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from mmbus.errors import MmbusError
 from mmbus.evaluation.columns import Columns
-from mmbus.evaluation.names import listed, refuse
+from mmbus.evaluation.names import refuse
 from mmbus.evaluation.predictions import Prediction
 from mmbus.evaluation.readers import Predictions, read_predictions
-from mmbus.evaluation.scorer import diagnosis, probability
+from mmbus.evaluation.scorer import diagnosis
+from mmbus.io.names import listed
 from mmbus.prepare.dataset import Dataset, Record
 from mmbus.report.scores import Scoring, write_report
 
@@ -27,6 +28,7 @@ class ScoreFlags:
     by: Sequence[str] = ()
     exclude: Sequence[str] = ()
     run: Path | None = None
+    allow_seen: bool = False
     overwrite: bool = False
 
 
@@ -43,7 +45,15 @@ def score(data: Path, predictions: Path, out: Path, flags: ScoreFlags) -> None:
     records = _narrow(scoring, dataset.part(flags.fold or 0, part), flags)
     found = read_predictions(predictions, dataset)
     records, chosen = _pair(scoring, records, found)
-    if any(probability(each) is not None for each in chosen):
+    if seen := [record.source for record in records if record.twins & found.trained_on]:
+        leak = f"The model trained on {len(seen)} of these scans or on their duplicates"
+        if not flags.allow_seen:
+            raise MmbusError(
+                f"{leak}, so its figures would be too high: {listed(seen)}.\n"
+                "Score scans that it has not seen. To go on anyway, add --allow-seen."
+            )
+        scoring.notes.append(f"{leak}, so the figures are too high.")
+    if any(each.probability is not None for each in chosen):
         chosen = _with_threshold(scoring, chosen, found, flags.threshold)
     write_report(out, scoring, records, chosen)
 

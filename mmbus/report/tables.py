@@ -32,7 +32,7 @@ def write_table(stem: Path, table: pd.DataFrame) -> None:
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
-    safe = table.apply(lambda column: column.map(_not_formula)).rename(columns=_not_formula)
+    safe = table.apply(lambda column: column.map(not_formula)).rename(columns=not_formula)
     write_text(path, safe.to_csv(index=False, lineterminator="\n", float_format="%.6g"))
 
 
@@ -47,7 +47,7 @@ def _rows(table: pd.DataFrame) -> list[list[str]]:
     return [list(map(str, row)) for row in [table.columns, *table.to_numpy()]]
 
 
-def _not_formula(cell: object) -> object:
+def not_formula(cell: object) -> object:
     """A spreadsheet would run a cell that starts like a formula."""
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 

@@ -72,4 +72,8 @@ class Pool:
 def average(pools: Sequence[Pool], cells: Collection[Cell]) -> Figures:
     """Average over pools, such as one per seed, the figures of the given folds and seeds."""
     each = [pool.figures(cells) for pool in pools if set(pool.cells) & set(cells)]
-    return {name: mean_of_defined([figures[name] for figures in each]) for name in each[0]}
+    names = dict.fromkeys(name for figures in each for name in figures)
+    return {
+        name: mean_of_defined([figures[name] for figures in each if name in figures])
+        for name in names
+    }

@@ -17,10 +17,10 @@ from mmbus.engine.settings import config_from
 from mmbus.engine.testing import TestFlags, test
 from mmbus.engine.training import TrainFlags, train
 from mmbus.errors import MmbusError
+from mmbus.inference.checkpoint import CheckpointModel
 from mmbus.inference.masks import make_masks
-from mmbus.inference.predictor import Predictor
 from mmbus.io.files import write_json
-from mmbus.io.images import read_scan, to_rgb
+from mmbus.io.images import read_scan, to_bgr
 from mmbus.models.weights import read_checkpoint
 from mmbus.prepare.dataset import Dataset
 from mmbus.study.plan import DONE, Job
@@ -79,10 +79,10 @@ def _config(job: Job, masks_in: Path | None = None) -> Config:
 
 def _cost(job: Job) -> dict[str, float]:
     """Parameters, multiply-adds for one test scan, and seconds spent in training steps."""
-    network = Predictor(job.folder).network
+    network = CheckpointModel(job.folder).network
     scan = Dataset(job.data).part(job.fold, "test")[0]
     with FlopCounterMode(display=False) as counter:
-        network(to_rgb(read_scan(scan.image)), lesion_mask=scan.mask())
+        network(to_bgr(read_scan(scan.image)), lesion_mask=scan.mask())
     logs = [read_checkpoint(file)["message_hub"]["log_scalars"] for file in job.folder.rglob(LAST)]
     return {
         "parameters": sum(parameter.numel() for parameter in network.parameters()),

@@ -1,5 +1,6 @@
 """Registered hooks. They live in the config, so they also guard runs under the stock tools."""
 
+from mmbus.engine.hooks.calibration import CalibrationHook
 from mmbus.engine.hooks.checkpoint import RunCheckpointHook
 from mmbus.engine.hooks.finite import FiniteLossHook
 from mmbus.engine.hooks.loading import LoadingHook

@@ -22,12 +22,13 @@ class FusedPVT(PVT):
         levels = []
         for embed, blocks, norm in self.layers:
             tokens, size = embed(images)
+            grid = images.shape[0], *size, embed.embed_dims
             for block in blocks:
                 if hasattr(block, "pos_embed"):
                     tokens = block(tokens, size)
                 else:
-                    tokens = _encode(block, tokens.unflatten(1, size)).flatten(1, 2)
-            images = norm(tokens).unflatten(1, size).permute(0, 3, 1, 2)
+                    tokens = _encode(block, tokens.reshape(grid)).flatten(1, 2)
+            images = norm(tokens).reshape(grid).permute(0, 3, 1, 2)
             levels.append(images)
         return [levels[i] for i in sorted(self.out_indices)]
 
@@ -40,7 +41,7 @@ def _encode(block: nn.Module, tokens: Tensor) -> Tensor:
 
 
 def _attend(layer: nn.Module, tokens: Tensor) -> Tensor:
-    attention, channels = layer.attn, tokens.shape[3]
+    attention, channels = layer.attn, layer.embed_dims
     context = tokens
     if layer.sr_ratio > 1:
         context = layer.norm(layer.sr(tokens.permute(0, 3, 1, 2)).permute(0, 2, 3, 1))
@@ -48,9 +49,9 @@ def _attend(layer: nn.Module, tokens: Tensor) -> Tensor:
     weights = attention.in_proj_weight.split(parts)
     biases = (None, None) if attention.in_proj_bias is None else attention.in_proj_bias.split(parts)
     query = pointwise(tokens, weights[0], biases[0])
-    key, value = pointwise(context, weights[1], biases[1]).chunk(2, 3)
+    key, value = pointwise(context, weights[1], biases[1]).split(channels, 3)
     heads = (
-        each.flatten(1, 2).unflatten(2, (attention.num_heads, -1)).transpose(1, 2)
+        each.reshape(each.shape[0], -1, attention.num_heads, attention.head_dim).transpose(1, 2)
         for each in (query, key, value)
     )
     mixed = F.scaled_dot_product_attention(*heads, dropout_p=attention.dropout * layer.training)

@@ -1,5 +1,6 @@
 """A box head that reads RoI features in the layout that ``GatherRoIExtractor`` leaves them in."""
 
+import torch
 from mmdet.models import Shared2FCBBoxHead
 from torch import Tensor
 from torch.nn import functional as F
@@ -15,7 +16,8 @@ class WindowBBoxHead(Shared2FCBBoxHead):
     """
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        if x.device.type != "cpu" or self.with_avg_pool or not (self.with_cls and self.with_reg):
+        plain = self.with_cls and self.with_reg and not self.with_avg_pool
+        if x.device.type != "cpu" or torch.jit.is_tracing() or not plain:
             return super().forward(x)
         first, second = self.shared_fcs
         hidden = F.conv2d(x, first.weight.unflatten(1, x.shape[1:]), first.bias).flatten(1).relu()

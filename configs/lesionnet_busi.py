@@ -1,0 +1,65 @@
+# LesionNet: one network for each lesion's mask, box and diagnosis, on DINOv2-small.
+_base_ = ["_base_/busi.py", "_base_/runtime.py"]
+default_scope = "mmseg"
+
+size = 224
+model = dict(
+    type="LesionNet",
+    data_preprocessor=dict(type="ScanSegPreprocessor", mean=[114.0], std=[58.0], size_divisor=1),
+    backbone=dict(
+        type="TimmViT",
+        name="vit_small_patch14_dinov2",
+        img_size=size,
+        out_indices=[2, 5, 8, 10],
+        drop_path_rate=0.1,
+        init_cfg=dict(
+            type="StrictPretrained", checkpoint="hf://timm/vit_small_patch14_dinov2.lvd142m"
+        ),
+    ),
+    head=dict(type="LesionHead", in_channels=[384] * 4),
+)
+
+load = [
+    dict(type="LoadImageFromFile"),
+    dict(type="mmseg.LoadLesionMask"),
+    dict(type="mmseg.GreySquare", size=336),
+]
+pack = dict(type="mmseg.PackSegInputs", meta_keys=["img_path", "ori_shape", "img_shape", "label"])
+train_pipeline = [
+    dict(type="mmseg.Cached", transforms=load),
+    dict(type="mmseg.CutColumns", prob=0.4),
+    dict(type="mmseg.RandomMarks", prob=0.3),
+    dict(type="mmseg.RandomView", size=size),
+    dict(type="mmseg.RandomScanner", prob=0.6, shadows=0.35, fade=0.2),
+    pack,
+]
+test_pipeline = [dict(type="LoadImageFromFile"), dict(type="mmseg.GreySquare", size=size), pack]
+train_dataloader = dict(batch_size=16, dataset=dict(type="SegScanDataset", pipeline=train_pipeline))
+val_dataloader = dict(dataset=dict(type="SegScanDataset", pipeline=test_pipeline))
+test_dataloader = val_dataloader
+val_evaluator = [
+    dict(type="DetectionMetric"),
+    dict(type="SegmentationMetric"),
+    dict(type="DiagnosisMetric"),
+]
+test_evaluator = val_evaluator
+
+train_cfg = dict(type="EpochBasedTrainLoop", max_epochs=60, val_interval=10)
+# The encoder learns more slowly than the head, and its early blocks most slowly.
+rates = {f"backbone.model.blocks.{i}.": dict(lr_mult=0.1 * 0.85 ** (10 - i)) for i in range(11)}
+optim_wrapper = dict(
+    type="OptimWrapper",
+    optimizer=dict(type="FusedAdamW", lr=1e-3, weight_decay=0.05),
+    paramwise_cfg=dict(custom_keys=dict(backbone=dict(lr_mult=0.015), **rates)),
+    clip_grad=dict(max_norm=1),
+)
+param_scheduler = [
+    dict(type="LinearLR", start_factor=0.01, by_epoch=False, end=100),
+    dict(type="CosineAnnealingLR", eta_min_ratio=0.01),
+]
+auto_scale_lr = dict(enable=False, base_batch_size=16)
+
+default_hooks = dict(
+    calibration=dict(type="CalibrationHook"), visualization=dict(type="SegVisualizationHook")
+)
+visualizer = dict(type="SegLocalVisualizer", vis_backends=[dict(type="LocalVisBackend")])

@@ -1,0 +1,32 @@
+"""Find and diagnose lesions in images, DICOM files, folders or a data set."""
+
+import argparse
+from pathlib import Path
+
+from mmbus.cli.flags import fill
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("inputs", type=Path, nargs="+", metavar="INPUT", help="files or folders")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="where to write")
+    parser.add_argument(
+        "--model",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="RUN",
+        help="a run, checkpoint or export, or several as an ensemble (default: the shipped model)",
+    )
+    parser.add_argument("--fold", type=int, metavar="K", help="of a data set (default: all scans)")
+    parser.add_argument("--part", choices=["train", "val", "test", "all"], help="default: test")
+    parser.add_argument(
+        "--pixel-mm", type=float, metavar="MM", help="a pixel's size, for scans that don't give it"
+    )
+    parser.add_argument("--explain", action="store_true", help="add heat maps (50 times slower)")
+    parser.add_argument("--overwrite", action="store_true", help="replace earlier predictions")
+
+
+def run(args: argparse.Namespace) -> None:
+    from mmbus.inference.batch import PredictFlags, predict
+
+    predict(args.inputs, args.out, fill(PredictFlags, args))

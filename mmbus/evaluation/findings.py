@@ -1,0 +1,94 @@
+"""From evidence to findings. Testing, predicting and ONNX Runtime all decide here."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from mmbus.evaluation.boxes import merge
+from mmbus.evaluation.evidence import Evidence, resized, sigmoid
+from mmbus.evaluation.predictions import MIN_SCORE, UNDIAGNOSED, Lesion, Prediction, call
+from mmbus.io.spacing import Region, spacing_at
+from mmbus.prepare.lesions import SPECK_SHARE
+
+MAX_PIECES = 50
+
+
+def decide(
+    evidence: Evidence, threshold: float | None = None, regions: Sequence[Region] = ()
+) -> Prediction:
+    """Keep the lesions that score ``MIN_SCORE``, and measure them in the scan's ``regions``."""
+    mask = None
+    if evidence.detections is not None:
+        candidates = evidence.detections
+        merged = merge(candidates, threshold)
+        lesions = [_measured(each, None, regions) for each in merged if each.score >= MIN_SCORE]
+    elif evidence.lesion is not None:
+        mask, lesions, candidates = np.zeros(evidence.lesion.shape, bool), [], []
+        for lesion, window, piece, is_speck in _pieces(evidence, threshold):
+            candidates += [] if is_speck else _per_class(lesion)
+            if lesion.score >= MIN_SCORE:
+                mask[window] |= piece
+                lesions += [] if is_speck else [_measured(lesion, piece, regions)]
+        lesions.sort(key=lambda each: -each.score)
+        mask &= bool(lesions)
+    else:
+        odds = evidence.malignancy
+        p = None if odds is None else float(sigmoid(odds.mean(dtype=float)))
+        return Prediction(p_malignant=p, threshold=threshold)
+    found = Prediction(lesions, mask, None, threshold, candidates=candidates)
+    return replace(found, p_malignant=found.probability)
+
+
+def _pieces(
+    evidence: Evidence, threshold: float | None
+) -> Iterator[tuple[Lesion, tuple[slice, slice], np.ndarray, bool]]:
+    """Yield each piece of the mask: as a lesion, its window, its pixels there, and if a speck.
+
+    Its score is the scan's ``presence`` times the mean probability of its pixels. A map that
+    stays under one half still gives its peak, as a candidate.
+    """
+    assert evidence.lesion is not None
+    logits, odds = evidence.lesion, evidence.malignancy
+    cut = 0 if logits.max() > 0 else logits.max() - 1
+    _, numbers, stats, _ = cv2.connectedComponentsWithStats((logits > cut).view(np.uint8))
+    odds = None if odds is None else resized(odds, logits.shape)
+    areas = stats[1:, 4]
+    for index in np.argsort(-areas, kind="stable")[:MAX_PIECES]:
+        x, y, width, height, area = stats[index + 1].tolist()
+        window = slice(y, y + height), slice(x, x + width)
+        piece = numbers[window] == index + 1
+        score = evidence.presence * float(sigmoid(logits[window][piece]).mean(dtype=float))
+        p = None if odds is None else float(sigmoid(odds[window][piece].mean(dtype=float)))
+        label = UNDIAGNOSED if p is None else call(p, threshold)
+        lesion = Lesion([x, y, x + width, y + height], score, label, p)
+        yield lesion, window, piece, area < SPECK_SHARE * areas.max()
+
+
+def _per_class(lesion: Lesion) -> list[Lesion]:
+    """A box per class with its share of the score, as a detector gives them."""
+    if (p := lesion.p_malignant) is None:
+        return [lesion]
+    shares = {"benign": 1 - p, "malignant": p}
+    return [Lesion(lesion.box, lesion.score * share, label) for label, share in shares.items()]
+
+
+def _measured(lesion: Lesion, piece: np.ndarray | None, regions: Sequence[Region]) -> Lesion:
+    sides = np.subtract(lesion.box[2:], lesion.box[:2])
+    if piece is None:
+        spans, area = np.diag(sides), np.pi / 4 * sides.prod()
+    else:
+        outline = cv2.findContours(piece.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        hull = cv2.convexHull(np.concatenate(outline[0])).reshape(-1, 2)
+        spans, area = (hull[:, None] - hull).reshape(-1, 2), np.count_nonzero(piece)
+
+    def size(pixel: Sequence[float]) -> tuple[float, float]:
+        # The outline runs through the middles of the edge pixels.
+        rim = 0 if piece is None else np.mean(pixel)
+        longest = np.hypot(*(spans * pixel).T).max() + rim
+        return round(float(longest), 2), round(float(area * np.prod(pixel)), 2)
+
+    mm = spacing_at(regions, lesion.box)
+    sizes = (*size((1, 1)), *(size(mm) if mm else (None, None)))
+    return Lesion(lesion.box, lesion.score, lesion.label, lesion.p_malignant, *sizes)

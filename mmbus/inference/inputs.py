@@ -1,0 +1,85 @@
+"""What a user hands to a predictor, as a stream of scans."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from mmbus.errors import MmbusError
+from mmbus.io.files import visible_files
+from mmbus.io.images import from_array
+from mmbus.io.scans import Scan, holds_scan, read_frames, stem
+from mmbus.io.spacing import Region
+from mmbus.prepare.dataset import Dataset, is_dataset
+
+Input = str | os.PathLike | np.ndarray | Image.Image
+_MASK_ENDING = re.compile(r"_mask(_\d+)?$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Item:
+    """A file or an array. ``id`` is its id in a data set."""
+
+    source: str
+    content: Path | np.ndarray
+    id: str | None = None
+    pixel_mm: float | None = None
+
+    def scans(self) -> Iterator[Scan]:
+        """Yield its frames. ``pixel_mm`` serves those that have no spacing of their own."""
+        given = [Region.everywhere(self.pixel_mm, self.pixel_mm)] if self.pixel_mm else []
+        content = self.content
+        frames = read_frames(content) if isinstance(content, Path) else [Scan(from_array(content))]
+        for scan in frames:
+            yield replace(scan, regions=scan.regions or given)
+
+
+def find_items(
+    inputs: Iterable[Input],
+    fold: int | None = None,
+    part: str | None = None,
+    pixel_mm: float | None = None,
+    skipped: list[str] | None = None,
+) -> Iterator[Item]:
+    """List arrays, files, the scans below folders, and a ``part`` of data sets.
+
+    A folder's other files, and masks beside their scans, are added to ``skipped``.
+    """
+    if pixel_mm is not None and not 0 < pixel_mm < np.inf:
+        raise MmbusError(f"A pixel cannot be {pixel_mm} mm wide.")
+    if part not in (None, "all") and fold is None:
+        raise MmbusError("--part needs --fold.")
+    for number, given in enumerate(inputs):
+        if isinstance(given, np.ndarray | Image.Image):
+            pixels = given if isinstance(given, np.ndarray) else np.asarray(given.convert("RGBA"))
+            yield Item(f"array_{number}", pixels, pixel_mm=pixel_mm)
+        elif not isinstance(given, str | os.PathLike):
+            raise MmbusError(f"A scan is a path, an array or a PIL image, not {type(given)}.")
+        elif is_dataset(path := Path(given)):
+            for record in Dataset(path).part(
+                fold or 0, part or ("all" if fold is None else "test")
+            ):
+                yield Item(record.source, record.image, record.id, record.pixel_mm or pixel_mm)
+        elif fold is not None:
+            raise MmbusError(f"--fold needs a prepared data set, which {path} is not.")
+        else:
+            files = (
+                _scans_below(path, [] if skipped is None else skipped) if path.is_dir() else [path]
+            )
+            yield from (Item(file.as_posix(), file, pixel_mm=pixel_mm) for file in files)
+
+
+def _scans_below(folder: Path, skipped: list[str]) -> Iterator[Path]:
+    files = list(visible_files(folder))
+    names = {(file.parent, stem(file)) for file in files}
+    for file in files:
+        owner = _MASK_ENDING.sub("", stem(file))
+        is_mask = owner != stem(file) and (file.parent, owner) in names
+        if is_mask or not holds_scan(file):
+            skipped.append(file.relative_to(folder).as_posix())
+        else:
+            yield file

@@ -1,0 +1,66 @@
+"""An ONNX file's heavy arithmetic in int8. Each function rewrites the file."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import onnx
+from onnxruntime import quantization
+
+MIN_WEIGHTS = 20_000
+
+
+class _Images(quantization.CalibrationDataReader):
+    def __init__(self, images: Sequence[np.ndarray]) -> None:
+        self.feeds = ({"image": image} for image in images)
+
+    def get_next(self) -> dict[str, np.ndarray] | None:
+        return next(self.feeds, None)
+
+
+def quantise_convolutions(path: Path, images: Sequence[np.ndarray]) -> None:
+    """Quantise the large convolutions, with the ranges that their values have on ``images``."""
+    graph = onnx.load(path).graph
+    heavy = _heavy(graph, "Conv")
+    made = {node.output[0] for node in heavy}
+    relus = [node for node in graph.node if node.op_type == "Relu" and node.input[0] in made]
+    if heavy:
+        with _quiet():
+            quantization.quantize_static(
+                path,
+                path,
+                _Images(images),
+                op_types_to_quantize=["Conv", "Relu"],
+                nodes_to_quantize=[node.name for node in heavy + relus],
+                per_channel=True,
+                activation_type=quantization.QuantType.QUInt8,
+            )
+
+
+def quantise_products(path: Path) -> None:
+    """Quantise the large linear layers. Their inputs are scaled anew for each scan."""
+    graph = onnx.load(path).graph
+    names = [node.name for node in _heavy(graph, "MatMul")]
+    names += [f"{node.name}_MatMul" for node in _heavy(graph, "Gemm")]
+    if names:
+        with _quiet():
+            quantization.quantize_dynamic(
+                path, path, ["MatMul"], per_channel=True, nodes_to_quantize=names
+            )
+
+
+def _heavy(graph: onnx.GraphProto, kind: str) -> list[onnx.NodeProto]:
+    large = {each.name for each in graph.initializer if np.prod(each.dims) >= MIN_WEIGHTS}
+    return [node for node in graph.node if node.op_type == kind and node.input[1] in large]
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """The quantiser advises, on the root logger, a pre-processing that tracing has done."""
+    logging.disable(logging.WARNING)
+    try:
+        yield
+    finally:
+        logging.disable(logging.NOTSET)

@@ -1,0 +1,57 @@
+"""A scan with what a predictor found in it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from mmbus.errors import MmbusError
+from mmbus.evaluation.predictions import Prediction, store
+from mmbus.io.images import SUFFIXES
+from mmbus.io.scans import stem
+from mmbus.report.drawing import draw_result
+from mmbus.report.outputs import Outputs, writing
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result(Prediction):
+    """A :class:`Prediction` with its ``scan``, which is uint8, grey or RGB.
+
+    ``frame`` counts from 0 in a cine loop. ``heat`` is what ``explain`` adds: a map from 0 to 1.
+    """
+
+    source: str
+    frame: int | None = None
+    id: str | None = None
+    scan: np.ndarray = field(repr=False)
+    heat: np.ndarray | None = field(default=None, repr=False)
+    about: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    def plot(self) -> Image.Image:
+        """Return the scan with its findings, and with the heat map if there is one."""
+        return Image.fromarray(draw_result(self.scan, self, self.heat))
+
+    def save(self, path: str | Path, overwrite: bool = False) -> None:
+        """Write the files of ``mmbus predict`` into a folder, or the plot to an image file."""
+        path = Path(path)
+        if path.suffix.lower() not in SUFFIXES:
+            with writing(path, self.about, overwrite) as outputs:
+                outputs.add(self.write(outputs, outputs.name(stem(Path(self.source)), self.frame)))
+        elif path.exists() and not overwrite:
+            raise MmbusError(f"{path} exists. Pass overwrite=True to replace it.")
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self.plot().save(path)
+
+    def write(self, outputs: Outputs, name: str) -> dict[str, Any]:
+        """Write its pictures, and return its entry in ``predictions.json``."""
+        height, width = self.scan.shape[:2]
+        entry = {"id": self.id, "source": self.source, "frame": self.frame}
+        entry |= {"width": width, "height": height, **store(self, outputs.folder, name)}
+        overlay = outputs.picture("overlays", name, draw_result(self.scan, self))
+        heatmap = None
+        if self.heat is not None:
+            heatmap = outputs.picture("heatmaps", name, draw_result(self.scan, self, self.heat))
+        return entry | {"overlay": overlay, "heatmap": heatmap}

@@ -1,0 +1,40 @@
+"""Match the names that people and other tools give to files."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import PurePosixPath
+from typing import Generic, TypeVar
+from unicodedata import normalize
+
+from mmbus.io.scans import SUFFIXES
+
+Item = TypeVar("Item")
+_SHOWN = 10
+
+
+class ByPath(Generic[Item]):
+    """Finds items by the longest ending that their path shares with a name.
+
+    Case, the kind of slash, an image extension and outer folders make no difference.
+    """
+
+    def __init__(self, items: Iterable[tuple[str, Item]]) -> None:
+        self.items = defaultdict(list)
+        for path, item in items:
+            for ending in endings(path):
+                self.items[ending].append(item)
+
+    def matches(self, name: str) -> list[Item]:
+        return next((self.items[end] for end in endings(name) if end in self.items), [])
+
+
+def endings(name: str) -> list[str]:
+    """Return a path's endings from the longest to the bare file name."""
+    path = PurePosixPath(normalize("NFKC", name).strip().replace("\\", "/").lower())
+    parts = (path.with_suffix("") if path.suffix in SUFFIXES else path).parts
+    return ["/".join(parts[start:]) for start in range(len(parts))]
+
+
+def listed(names: Sequence[object]) -> str:
+    more = f" and {len(names) - _SHOWN} more" if len(names) > _SHOWN else ""
+    return ", ".join(map(str, names[:_SHOWN])) + more

@@ -1,0 +1,57 @@
+"""One network for a scan's lesions: their masks, boxes and diagnoses."""
+
+from typing import Any
+
+import torch
+from mmengine.model import BaseModel
+from mmengine.registry import MODELS
+from mmengine.structures import PixelData
+from torch import Tensor
+
+from mmbus.evaluation.evidence import Evidence
+from mmbus.evaluation.findings import decide
+from mmbus.models.heads.lesion import Logits
+from mmbus.registry import register
+
+
+@register("MODELS", "mmseg")
+class LesionNet(BaseModel):
+    """Takes grey scans, (B, 1, H, W). ``backbone`` gets them in three channels.
+
+    With ``standardise``, each scan is first brought to mean 0 and deviation 1.
+    """
+
+    def __init__(
+        self,
+        backbone: dict[str, Any],
+        head: dict[str, Any],
+        standardise: bool = False,
+        data_preprocessor: dict[str, Any] | None = None,
+        **_: None,
+    ) -> None:
+        super().__init__(data_preprocessor)
+        self.standardise = standardise
+        self.backbone = MODELS.build(backbone)
+        self.head = MODELS.build(head)
+
+    def forward(self, inputs: Tensor, data_samples: Any = None, mode: str = "tensor") -> Any:
+        if self.standardise:
+            inputs = inputs - inputs.mean((2, 3), keepdim=True)
+            inputs = inputs / (inputs.square().mean((2, 3), keepdim=True) + 0.01).sqrt()
+        logits = self.head(inputs, self.backbone(inputs.expand(-1, 3, -1, -1)))
+        if mode == "loss":
+            masks = torch.stack([sample.gt_sem_seg.data for sample in data_samples]).float()
+            malignant = masks.new_tensor([sample.label == "malignant" for sample in data_samples])
+            return self.head.loss(logits, masks, malignant)
+        logits = logits._replace(malignancy=logits.malignancy / self.head.temperature)
+        return logits if mode == "tensor" else _describe(logits, data_samples)
+
+
+def _describe(logits: Logits, samples: list[Any]) -> list[Any]:
+    """Give each sample its ``evidence``, and ``pred_sem_seg`` for mmseg's own tools."""
+    arrays = (each.detach().cpu().numpy() for each in logits)
+    for sample, lesion, malignancy, presence in zip(samples, *arrays, strict=True):
+        sample.evidence = Evidence.of_maps(sample.ori_shape, lesion[0], malignancy[0], presence)
+        mask = torch.from_numpy(decide(sample.evidence).mask)
+        sample.pred_sem_seg = PixelData(data=mask[None].long())
+    return samples

@@ -1,0 +1,44 @@
+"""What ``prepare`` can find wrong in a source, and what it does about each."""
+
+from enum import Enum
+from typing import NamedTuple
+
+LEFT_OUT = "left out"
+
+
+class Kind(Enum):
+    """A kind of finding: its heading, and what is done."""
+
+    UNREADABLE = "Unreadable files", LEFT_OUT
+    MISSING = "Listed images that are not there", LEFT_OUT
+    CINE = "Files with several frames", LEFT_OUT
+    NO_MASK = "Lesion images without a mask", LEFT_OUT
+    EMPTY_MASK = "Lesion images whose masks are empty", LEFT_OUT
+    MARKED_NORMAL = "Normal images with a lesion in their mask", LEFT_OUT
+    SIZE = "Images that are not the size of their mask", LEFT_OUT
+    OTHER_CLASS = "Images whose label contradicts their mask", LEFT_OUT
+    EXCLUDED = "Images on the exclusion list", LEFT_OUT
+    NO_IMAGE = "Masks without an image", "not used"
+    UNLISTED = "Images without a label", "not used"
+    SPARE_MASK = "Empty masks beside filled ones", "not used"
+    SEVERAL = "Masks with separate lesions", "split into one mask each"
+    UNANNOTATED = "Images without annotations", "taken as normal"
+    NO_PATIENT = "Images without a patient, where others have one", "grouped by their pixels only"
+    FOLDERS = "Folders named for a split", "pooled, and dealt into leak-free folds"
+    CONFLICT = "Groups of duplicates with conflicting labels", "kept as labelled"
+
+    def __init__(self, heading: str, action: str) -> None:
+        self.heading, self.action = heading, action
+
+
+class Finding(NamedTuple):
+    kind: Kind
+    source: str
+    detail: str = ""
+
+
+class Fault(Exception):
+    """Why a scan is left out."""
+
+    def __init__(self, kind: Kind, detail: str = "") -> None:
+        self.kind, self.detail = kind, detail

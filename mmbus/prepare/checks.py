@@ -1,0 +1,57 @@
+"""Read one case, and hold its image, label and masks against each other."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mmbus.errors import MmbusError
+from mmbus.io.scans import Scan, read_frames
+from mmbus.prepare.audit import Fault, Finding, Kind
+from mmbus.prepare.cases import Case, Outline, Shape
+from mmbus.prepare.dataset import CLASSES
+from mmbus.prepare.lesions import lesion_box, split_lesions
+
+
+def read_case(case: Case) -> tuple[Scan, list[Outline], list[Finding]]:
+    """Return the scan, its lesions with box and label, and any remarks. Or raise a ``Fault``."""
+    try:
+        scan = next(read_frames(case.image))
+        if scan.frame is not None:
+            raise Fault(Kind.CINE, "a mask does not say which frame it is of")
+        shape = scan.pixels.shape[0], scan.pixels.shape[1]
+        outlines = [_boxed(each, shape) for draw in case.drawings for each in draw(shape)]
+    except MmbusError as error:
+        raise Fault(Kind.UNREADABLE, str(error)) from error
+    filled = [outline for outline in outlines if outline.box]
+    if case.label == "normal":
+        if filled:
+            raise Fault(Kind.MARKED_NORMAL, filled[0].name)
+        return scan, [], []
+    if not filled:
+        raise Fault(Kind.EMPTY_MASK, outlines[0].name) if outlines else Fault(Kind.NO_MASK)
+    worst = max((outline.label or case.label for outline in filled), key=CLASSES.index)
+    if worst != case.label:
+        raise Fault(Kind.OTHER_CLASS, f"labelled {case.label}, but drawn as {worst}")
+
+    remarks = [Finding(Kind.SPARE_MASK, case.source, o.name) for o in outlines if not o.box]
+    lesions = []
+    for outline in (replace(each, label=each.label or case.label) for each in filled):
+        pieces = [] if outline.whole or outline.mask is None else split_lesions(outline.mask)
+        if len(pieces) > 1:
+            remarks.append(Finding(Kind.SEVERAL, case.source, f"{len(pieces)} in {outline.name}"))
+            lesions += [_boxed(replace(outline, mask=piece), shape) for piece in pieces]
+        else:
+            lesions.append(outline)
+    return scan, lesions, remarks
+
+
+def _boxed(outline: Outline, shape: Shape) -> Outline:
+    """Give an outline its box within the scan, or none if it is empty."""
+    height, width = shape
+    if outline.mask is None:
+        x1, y1, x2, y2 = np.clip(outline.box or [0] * 4, 0, [width, height] * 2).tolist()
+        return replace(outline, box=[x1, y1, x2, y2] if x1 < x2 and y1 < y2 else None)
+    if outline.mask.shape != shape:
+        drawn = "×".join(map(str, outline.mask.shape[::-1]))
+        raise Fault(Kind.SIZE, f"{width}×{height}, but {outline.name} is {drawn}")
+    return replace(outline, box=[*lesion_box(outline.mask)] if outline.mask.any() else None)

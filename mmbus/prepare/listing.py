@@ -1,0 +1,64 @@
+"""The cases of all sources, merged, less those that the user leaves out."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mmbus.errors import MmbusError
+from mmbus.io.names import ByPath, listed
+from mmbus.prepare.audit import Finding, Kind
+from mmbus.prepare.cases import Case
+from mmbus.prepare.layouts import read_cases
+from mmbus.prepare.source import opened
+
+# Their patients are numbered from 1, or named by four letters, each in its own hospital.
+_PUBLISHED = ("breast", "bus-bra", "bus-uclm")
+
+
+@dataclass
+class Listing:
+    """``layouts`` is by the name of each source, and ``folders`` are where their files lie."""
+
+    cases: list[Case] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    layouts: dict[str, str] = field(default_factory=dict)
+    folders: list[Path] = field(default_factory=list)
+
+    def exclude(self, path: Path) -> None:
+        """Leave out the images that a file names, one to a line."""
+        try:
+            names = [line.strip(' \t",;') for line in path.read_text("utf-8-sig").splitlines()]
+        except UnicodeDecodeError as error:
+            raise MmbusError(f"Cannot read {path}: it is not UTF-8 text.") from error
+        known = [case.source for case in self.cases] + [each.source for each in self.findings]
+        index = ByPath((source, source) for source in dict.fromkeys(known))
+        matches = {(row, name): index.matches(name) for row, name in enumerate(names, 1) if name}
+        unclear = [f"{name} (row {row})" for (row, name), m in matches.items() if len(m) != 1]
+        if unclear:
+            raise MmbusError(f"These lines of {path.name} name no single image: {listed(unclear)}")
+        gone = {source for (source,) in matches.values()}
+        self.findings += [Finding(Kind.EXCLUDED, c.source) for c in self.cases if c.source in gone]
+        self.cases = [case for case in self.cases if case.source not in gone]
+
+
+@contextmanager
+def listing(paths: Sequence[Path], layout: str | None, labels: dict[str, str]) -> Iterator[Listing]:
+    """Yield the cases while their files are there. With several sources, each name has its own."""
+    merged = Listing()
+    with ExitStack() as stack:
+        for number, path in enumerate(paths, 1):
+            source = stack.enter_context(opened(path, labels))
+            kind, cases = read_cases(source, layout)
+            name = path.resolve().name if path.is_dir() else path.stem
+            name = f"{name}-{number}" if name in merged.layouts else name
+            prefix = f"{name}/" if len(paths) > 1 else ""
+            for case in cases if prefix else []:
+                case.source = prefix + case.source
+                case.details["collection"] = name
+                case.patient = f"{kind}:{case.patient}" if kind in _PUBLISHED else case.patient
+            merged.cases += cases
+            merged.findings += [f._replace(source=prefix + f.source) for f in source.findings]
+            merged.layouts[name] = kind
+            merged.folders.append(source.folder)
+        yield merged

@@ -1,0 +1,100 @@
+"""Copy the sound cases into a data set's folder."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+from unicodedata import normalize
+
+import cv2
+import numpy as np
+
+from mmbus.io import dicom
+from mmbus.io.images import pixel_hash, write_png
+from mmbus.io.scans import Scan, stem
+from mmbus.io.spacing import spacing_at
+from mmbus.prepare.audit import Fault, Finding
+from mmbus.prepare.cases import Case, Outline
+from mmbus.prepare.checks import read_case
+from mmbus.prepare.coco import encode_mask
+from mmbus.prepare.dataset import BOX
+from mmbus.prepare.duplicates import Signature
+
+_LONGEST_ID = 100
+
+
+@dataclass
+class Stored:
+    """What stays in memory of a scan. ``sums`` is (2, 3): of values and of squares, per channel."""
+
+    case: Case
+    row: dict[str, Any]
+    lesions: list[dict[str, Any]]
+    signature: Signature
+    sums: np.ndarray
+    dicom_patient: str
+
+
+def store_all(cases: Sequence[Case], root: Path) -> tuple[list[Stored], list[Finding]]:
+    with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
+        results = list(pool.map(partial(_store, root), cases, _ids(cases)))
+    return [scan for scan, _ in results if scan], [each for _, found in results for each in found]
+
+
+def statistics(scans: Sequence[Stored]) -> dict[str, list[float]]:
+    pixels = sum(scan.row["width"] * scan.row["height"] for scan in scans)
+    mean, square = np.sum([scan.sums for scan in scans], axis=0) / pixels
+    return {"mean": mean.round(3).tolist(), "std": np.sqrt(square - mean**2).round(3).tolist()}
+
+
+def _ids(cases: Sequence[Case]) -> Iterator[str]:
+    """Name each case so that it is unique and safe as a file name: ``benign_12``."""
+    taken = Counter[str]()
+    for case in cases:
+        plain = normalize("NFKD", stem(case.image)).encode("ascii", "ignore").decode().lower()
+        words = re.findall(r"[a-z0-9]+", plain.removeprefix(case.label))
+        name = "_".join([case.label, *words])[:_LONGEST_ID]
+        taken[name] += 1
+        yield name if taken[name] == 1 else f"{name}-{taken[name]}"
+
+
+def _store(root: Path, case: Case, name: str) -> tuple[Stored | None, list[Finding]]:
+    try:
+        scan, outlines, remarks = read_case(case)
+    except Fault as fault:
+        return None, [Finding(fault.kind, case.source, fault.detail)]
+    pixels, image = scan.pixels, f"images/{name}.png"
+    write_png(root / image, pixels)
+    height, width = pixels.shape[:2]
+    row = {"id": name, "source": case.source, "label": case.label, "image": image}
+    row |= {"width": width, "height": height, "hash": pixel_hash(pixels)}
+    row |= _pixel_size(scan, outlines) | case.details
+    lesions = [
+        {"id": name} | _store_lesion(root, f"masks/{name}.{number}.png", outline)
+        for number, outline in enumerate(outlines)
+    ]
+    mean, std = (np.broadcast_to(values.ravel(), 3) for values in cv2.meanStdDev(pixels))
+    sums = np.stack([mean, std**2 + mean**2]) * width * height
+    patient = dicom.patient_key(case.image) if dicom.is_dicom(case.image) else ""
+    return Stored(case, row, lesions, Signature.of(pixels), sums, patient), remarks
+
+
+def _store_lesion(root: Path, path: str, outline: Outline) -> dict[str, Any]:
+    x1, y1, x2, y2 = box = outline.box or []
+    lesion = {"label": outline.label, **dict(zip(BOX, box, strict=True))}
+    if outline.mask is None:
+        return lesion | {"mask": "", "area": (x2 - x1) * (y2 - y1), "segmentation": []}
+    write_png(root / path, outline.mask)
+    shape = {"area": int(outline.mask.sum()), "segmentation": encode_mask(outline.mask)}
+    return lesion | {"mask": path} | shape
+
+
+def _pixel_size(scan: Scan, outlines: Sequence[Outline]) -> dict[str, str]:
+    """The size of a square pixel at the first lesion, or else in the middle of the scan."""
+    whole = [0, 0, *scan.pixels.shape[1::-1]]
+    mm = spacing_at(scan.regions, next((each.box for each in outlines if each.box), whole))
+    return {"pixel_mm": f"{mm[0]:.6g}"} if mm and np.isclose(*mm, rtol=0.01) else {}
