@@ -5,11 +5,16 @@ from typing import Any
 
 import cv2
 import numpy as np
+import torch
 from mmengine.config import Config
 
+import mmbus.plugin  # noqa: F401
+from mmbus.engine.pipeline import assemble
 from mmbus.engine.settings import choose_data, load_config, walk
 from mmbus.io.images import write_png
+from mmbus.models.scan_model import ScanModel
 from mmbus.models.stock import to_stock
+from mmbus.models.weights import read_weights
 from mmbus.prepare.build import prepare
 from mmbus.prepare.dataset import CLASSES, Dataset
 from mmbus.prepare.phantoms import phantom
@@ -75,6 +80,32 @@ def stock_config(family: str, size: int, batch: int, folder: Path) -> Config:
     if family == "capsule":
         cfg.test_evaluator = {"type": "Accuracy"}
     return cfg
+
+
+def save_untrained(cfg: Config, path: Path) -> dict[str, torch.Tensor]:
+    """Write and return a config's initial weights. A U-Net's mark all, so that stage 2 runs."""
+    torch.manual_seed(0)
+    model = ScanModel(**ScanModel.settings(cfg)).model
+    model.init_weights()
+    if hasattr(model, "decode_head"):
+        torch.nn.init.constant_(model.decode_head.conv_seg.bias, 50)
+    classes = CLASSES if cfg.default_scope != "mmseg" else ("background", "lesion")
+    meta = {"dataset_meta": {"classes": classes, "palette": [(0, 0, 0), (255, 0, 0)]}}
+    torch.save({"meta": meta, "state_dict": model.state_dict()}, path)
+    return model.state_dict()
+
+
+def pair_of(folder: Path) -> tuple[Config, dict[str, torch.Tensor]]:
+    """UCapsNet as one model, of the two stages that ``save_untrained`` wrote."""
+    pair = load_config("ucapsnet_busi")
+    pair.seg = own_config("unet", 256, 1, folder).to_dict()
+    pair.cls = own_config("capsule", 128, 1, folder).to_dict()
+    weights = {
+        f"{role}.model.{name}": tensor
+        for role, stage in (("segmenter", "unet"), ("classifier", "capsule"))
+        for name, tensor in read_weights(str(folder / f"{stage}.pth")).items()
+    }
+    return assemble(pair), weights
 
 
 def _stock_dataset(

@@ -15,6 +15,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import predicting
+
 # Input size and batch size. The first of each is the headline.
 SETTINGS = {
     "dfaster": [(384, 4), (256, 2)],
@@ -23,14 +25,22 @@ SETTINGS = {
 }
 # The paper's batch of 25 at 256 pixels takes 20 s a step on two cores.
 GPU_SETTINGS = SETTINGS | {"unet": [(256, 25), (128, 4)]}
+COLUMNS = {
+    "one": "one scan",
+    "seconds": "in a list",
+    "command": "command",
+    "further": "further scan",
+}
+JOBS = ("train", "predict")
 HEADER = f"{'':22}{'side':13}{'ms/step':>9}{'× stock':>9}{'× floor':>9}{'peak GB':>9}{'waiting':>9}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="only the headline training rows")
+    parser.add_argument("--quick", action="store_true", help="only the headline rows")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results here")
     parser.add_argument("--only", nargs="+", choices=SETTINGS, default=SETTINGS, help="families")
+    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=JOBS, help="kinds of rows")
     args = parser.parse_args()
 
     machine = apart("measure", "machine")
@@ -40,7 +50,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         apart("cases", "make_data", folder, 650 if machine["gpu"] else 150)
-        for family in args.only:
+        for family in args.only if "train" in args.jobs else []:
             settings = (GPU_SETTINGS if machine["gpu"] else SETTINGS)[family]
             for job, size, batch, sides in plan(settings, args.quick, machine["gpu"]):
                 results = {}
@@ -53,10 +63,16 @@ def main() -> None:
                     print(describe(rows[-1], results["stock"], machine["rate"]), flush=True)
                 per_scan = [results[side]["seconds"] / batch for side in ("stock", "mmbus")]
                 headline.setdefault(f"{family}_{job}", per_scan)
+        pipelines = {"dfaster": {"dfaster"}, "ucapsnet": {"unet", "capsule"}}
+        for family, stages in pipelines.items():
+            if "predict" in args.jobs and stages <= set(args.only):
+                timed = time_prediction(family, args.quick, folder)
+                rows += [{"name": f"{family}_predict", "side": s} | r for s, r in timed.items()]
+                headline[f"{family}_predict"] = [timed[s]["seconds"] for s in ("stock", "mmbus")]
 
-    if {"unet", "capsule"} <= set(args.only):
-        stages = zip(headline["unet_train"], headline["capsule_train"], strict=True)
-        headline["ucapsnet_train"] = [unet + capsule for unet, capsule in stages]
+    if {"unet_train", "capsule_train"} <= headline.keys():
+        both = zip(headline["unet_train"], headline["capsule_train"], strict=True)
+        headline["ucapsnet_train"] = [unet + capsule for unet, capsule in both]
     headline["help"] = start_up()
     print("--help: mmdet's train.py {:.2f} s, mmbus {:.2f} s".format(*headline["help"]))
     speedup = {name: round(stock / own, 2) for name, (stock, own) in headline.items()}
@@ -79,6 +95,21 @@ def plan(
         jobs += [("train", *other, sides), ("test", size, 1, sides), ("test", *other, sides)]
         jobs += [("load", size, batch, sides)]
     return jobs
+
+
+def time_prediction(family: str, quick: bool, folder: Path) -> dict[str, dict[str, float]]:
+    apart("predicting", "make_models", family, folder)
+    timed = {}
+    for route in ["stock", "mmbus"] if quick else predicting.ROUTES:
+        timed[route] = apart("predicting", "measure", family, route, folder)
+        if not quick:
+            timed[route] |= predicting.measure_command(family, route, folder)
+        cells = (
+            f"{COLUMNS[name]} {seconds * 1e3:.0f} ms (×{timed['stock'][name] / seconds:.2f})"
+            for name, seconds in timed[route].items()
+        )
+        print(f"{family + '_predict':22}{route:15}{', '.join(cells)}", flush=True)
+    return timed
 
 
 def describe(row: dict[str, Any], stock: dict[str, float], rate: float) -> str:

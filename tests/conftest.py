@@ -11,6 +11,7 @@ from mmbus.engine import testing
 from mmbus.engine.pipeline import train_pipeline
 from mmbus.engine.settings import load_config
 from mmbus.engine.training import TrainFlags, train
+from mmbus.inference.export import ExportFlags, export
 from mmbus.prepare.build import prepare
 from mmbus.prepare.phantoms import write_phantoms
 
@@ -54,6 +55,21 @@ def pair(data, tmp_path_factory):
     cfg = load_config("ucapsnet_demo", {"cross_fit": True, "cls.train_cfg.max_epochs": 2})
     flags = TrainFlags(data.root, fold=1, work_dir=tmp_path_factory.mktemp("pair"))
     return train_pipeline(cfg, flags)
+
+
+@pytest.fixture(scope="session")
+def exported_pair(pair, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("export")
+    export(pair[0], folder, ExportFlags())
+    return folder
+
+
+@pytest.fixture(scope="session")
+def lesionnet(data, tmp_path_factory):
+    """The run of a tiny LesionNet on fold 1, and the folder of its test."""
+    flags = TrainFlags(data.root, fold=1, work_dir=tmp_path_factory.mktemp("lesionnet"))
+    run = train(load_config("lesionnet_demo"), flags)
+    return run, testing.test(load_config("lesionnet_demo"), run, testing.TestFlags())
 
 
 @pytest.fixture(scope="session")

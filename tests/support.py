@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pydicom
 import torch
 from mmdet.structures import DetDataSample
 from mmengine.registry import MODELS, DefaultScope
@@ -66,3 +67,37 @@ def square(size, x1, y1, x2, y2):
     mask = np.zeros((size, size), bool)
     mask[y1:y2, x1:x2] = True
     return mask
+
+
+def write_dicom(path, frames, photometric="MONOCHROME2", bits=8, **tags):
+    """Write (H, W) or (H, W, 3) pixels, or a list of them as a cine loop."""
+    dataset = pydicom.Dataset()
+    dataset.SOPClassUID = pydicom.uid.UltrasoundImageStorage
+    dataset.set_pixel_data(np.array(frames), photometric, bits)
+    dataset.update({"Modality": "US", **tags})
+    path.parent.mkdir(parents=True, exist_ok=True)
+    dataset.save_as(path, enforce_file_format=True)
+    return dataset
+
+
+def dicom_region(box, centimetres, units=3):
+    region = pydicom.Dataset()
+    for end, value in zip(("MinX0", "MinY0", "MaxX1", "MaxY1"), box, strict=True):
+        setattr(region, f"RegionLocation{end}", value)
+    region.RegionSpatialFormat = 1
+    region.PhysicalUnitsXDirection = region.PhysicalUnitsYDirection = units
+    region.PhysicalDeltaX = region.PhysicalDeltaY = centimetres
+    return region
+
+
+def small_scan(seed, label="benign"):
+    """A quick scan that duplicates no other, and its mask."""
+    rng = np.random.default_rng(seed)
+    x, y = rng.integers(2, 20, 2)
+    mask = square(40, x, y, x + 16, y + 10) & (label != "normal")
+    return rng.integers(0, 256, (40, 40), np.uint8), mask
+
+
+def audited(dataset):
+    findings = json.loads((dataset.root / "audit.json").read_text())["findings"]
+    return {(finding["kind"], finding["source"]) for finding in findings}

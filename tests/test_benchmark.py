@@ -1,11 +1,13 @@
 import cases
 import measure
+import predicting
 import pytest
 import torch
 from counts import head_work
 from support import build, detection_sample
 
 from mmbus.engine.settings import load_config
+from mmbus.inference import agreement
 from mmbus.models.stock import to_stock
 
 
@@ -24,6 +26,18 @@ def test_both_sides_of_every_family_can_be_measured(family, job, side, folder, m
     monkeypatch.setitem(cases.CONFIGS, "dfaster", "dfaster_demo")
     monkeypatch.setitem(cases.CONFIGS, "unet", "ucapsnet_seg_demo")
     assert measure.measure(family, job, 64, 2, side, folder)["flops"] > 1e6
+
+
+@pytest.mark.parametrize("family", ["dfaster", "ucapsnet"])
+def test_prediction_can_be_measured_on_both_sides(family, folder, monkeypatch):
+    monkeypatch.setattr(predicting, "SCANS", 2)
+    monkeypatch.setitem(cases.CONFIGS, "dfaster", "dfaster_demo")
+    monkeypatch.setitem(cases.CONFIGS, "unet", "ucapsnet_seg_demo")
+    for limit in ("EXACT", "INT8"):
+        monkeypatch.setattr(agreement, limit, 1)  # as make_models does, but undone afterwards
+    predicting.make_models(family, folder)
+    for route in ("stock", "mmbus"):
+        assert predicting.measure(family, route, folder)["seconds"] > 1e-4
 
 
 def test_the_heads_seldom_wait_for_the_device():

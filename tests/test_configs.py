@@ -15,6 +15,8 @@ def shrunk(name):
     cfg = load_config(name)
     cfg = assemble(cfg) if is_pipeline(cfg) else cfg
     for node in walk(cfg._cfg_dict):
+        if "out_indices" in node and "img_size" in node:
+            node["embed_dim"], cfg.model.head.in_channels = 12, [12] * len(node["out_indices"])
         if "scale" in node:
             node["scale"] = (96, 64)
         if node.get("type") == "RandomSampler":
@@ -67,7 +69,7 @@ def test_a_config_validates_and_tests_on_the_right_parts_in_one_way(name):
     cfg = load_config(name)
     for stage in [assemble(cfg).seg, assemble(cfg).cls] if is_pipeline(cfg) else [cfg]:
         datasets = [stage[f"{part}_dataloader"].dataset for part in ("train", "val", "test")]
-        assert [dataset.part for dataset in datasets] == ["train", "val", "test"]
+        assert [dataset.part.split("+")[0] for dataset in datasets] == ["train", "val", "test"]
         assert datasets[1].pipeline == datasets[2].pipeline
         assert stage.get("test_pipeline", datasets[2].pipeline) == datasets[2].pipeline
 

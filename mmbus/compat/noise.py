@@ -18,6 +18,7 @@ _LOG_LINES = (
     '"HardDiskBackend" is the alias',
     "resumed key: loop_stage",
     "Exp name:",
+    "paramwise_options",
 )
 
 

@@ -39,7 +39,7 @@ class FusedAdamW(torch.optim.AdamW):
         groups: dict[str, dict[str, Any]] = {}
         for entry in params:
             group = entry if isinstance(entry, dict) else {"params": [entry]}
-            settings = group | {"params": []}
+            settings: dict[str, Any] = group | {"params": []}
             groups.setdefault(repr(settings), settings)["params"] += group["params"]
         super().__init__(groups.values(), fused=_can_fuse(), **kwargs)
 

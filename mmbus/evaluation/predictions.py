@@ -68,7 +68,7 @@ class Prediction:
 
     @property
     def label(self) -> str:
-        """ "benign", "malignant", "no lesion found", or "lesion" from a model that only marks."""
+        """One of benign, malignant, "no lesion found", and "lesion" if the model only marks."""
         if self.probability is not None:
             return call(self.probability, self.threshold)
         mask = self.read_mask()

@@ -58,7 +58,7 @@ def export(run: str | Path, out: Path, flags: ExportFlags) -> float:
         recipe["detections"] = _limit_detector(networks["detector"].model, flags.proposals)
     elif flags.proposals is not None:
         raise MmbusError("--proposals is for detectors.")
-    calibrate = flags.int8 and "lesionnet" not in networks
+    calibrate = flags.int8 and "segmenter" in networks
     training = _scans(model, flags, "train", CALIBRATION_SCANS) if calibrate else []
     if calibrate and not training:
         raise MmbusError(
@@ -74,9 +74,9 @@ def export(run: str | Path, out: Path, flags: ExportFlags) -> float:
             _trace(name, network, feed(steps[name], phantoms[0], mask), path)
             if name == "lesionnet":
                 recipe["weights"] = describe_weights(path, model.network.model, model.config)
-            if flags.int8 and name != "classifier":
-                if calibrate:
-                    quantise_convolutions(path, [feed(steps[name], scan) for scan in training])
+            if flags.int8 and name == "segmenter":
+                quantise_convolutions(path, [feed(steps[name], scan) for scan in training])
+            elif flags.int8 and name != "classifier":
                 quantise_products(path)
         write_json(draft / RECIPE, recipe | {"trained_on": model.trained_on})
         scans = [*_scans(model, flags, "val", CHECK_SCANS), *phantoms, 0 * phantoms[0][:150]]

@@ -76,8 +76,6 @@ def _session(path: Path) -> onnxruntime.InferenceSession:
     options.log_severity_level = 3
     # Idle threads must not spin while others decode and draw.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    # Without VNNI instructions, int8 sums would overflow.
-    options.add_session_config_entry("session.x64quantprecision", "1")
     try:
         return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
     except Exception as error:  # its errors share no base class

@@ -40,14 +40,17 @@ def quantise_convolutions(path: Path, images: Sequence[np.ndarray]) -> None:
 
 
 def quantise_products(path: Path) -> None:
-    """Quantise the large linear layers. Their inputs are scaled anew for each scan."""
+    """Quantise the large linear layers. Their inputs are scaled anew for each scan.
+
+    Weights keep to 7 bits, so that no sum overflows on x86 processors without VNNI instructions.
+    """
     graph = onnx.load(path).graph
     names = [node.name for node in _heavy(graph, "MatMul")]
     names += [f"{node.name}_MatMul" for node in _heavy(graph, "Gemm")]
     if names:
         with _quiet():
             quantization.quantize_dynamic(
-                path, path, ["MatMul"], per_channel=True, nodes_to_quantize=names
+                path, path, ["MatMul"], per_channel=True, reduce_range=True, nodes_to_quantize=names
             )
 
 

@@ -65,7 +65,9 @@ def to_bgr(scan: np.ndarray) -> np.ndarray:
 def write_png(path: Path, pixels: np.ndarray) -> None:
     """Write a scan or a mask without loss."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(pixels).save(path, format="PNG", compress_level=1)
+    one_bit = [cv2.IMWRITE_PNG_BILEVEL, 1] if pixels.dtype == bool else []
+    stored = to_bgr(pixels) if pixels.ndim == 3 else pixels.astype(np.uint8)
+    path.write_bytes(cv2.imencode(".png", stored, one_bit)[1])
 
 
 def pixel_hash(scan: np.ndarray) -> str:

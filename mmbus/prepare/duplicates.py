@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 MAX_SIDE = 384
 FEATURES = 600
@@ -47,21 +48,15 @@ class Signature:
 
 def find_pairs(signatures: Sequence[Signature]) -> list[tuple[int, int]]:
     """Return the pairs of scans that are duplicates."""
-    candidates = _candidates(signatures)
-    with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
-        scores = pool.map(lambda pair: similarity(*(signatures[i] for i in pair)), candidates)
+    with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool, threadpool_limits(1, "blas"):
+        candidates = _candidates(signatures, pool)
+        scores = list(pool.map(lambda pair: similarity(*(signatures[i] for i in pair)), candidates))
     return [pair for pair, s in zip(candidates, scores, strict=True) if s >= MIN_CORRELATION]
 
 
 def similarity(a: Signature, b: Signature) -> float:
     """Return the correlation of two scans' texture once aligned, or 0 if they don't align."""
-    features = (each.descriptors.astype(np.float32) for each in (a, b))
-    # One match per feature of b: a repeated calliper dot must not collapse the transform.
-    matches = {
-        best.trainIdx: best.queryIdx
-        for best, *others in cv2.BFMatcher().knnMatch(*features, k=2)
-        if others and best.distance < 0.85 * others[0].distance
-    }
+    matches = _matches(a.descriptors, b.descriptors)
     if len(matches) < MIN_MATCHES:
         return 0.0
     transform, inliers = cv2.estimateAffinePartial2D(
@@ -79,6 +74,22 @@ def similarity(a: Signature, b: Signature) -> float:
     return float((x * y).sum() / (np.sqrt((x * x).sum() * (y * y).sum()) + 1e-6))
 
 
+def _matches(first: np.ndarray, second: np.ndarray) -> dict[int, int]:
+    """Map features of ``second`` to those of ``first`` that are clearly nearest to them.
+
+    Each gets one at most: a repeated calliper dot must not collapse the transform.
+    """
+    if len(second) < 2:
+        return {}
+    a, b = first.astype(np.float32), second.astype(np.float32)
+    squares = a @ (-2 * b.T) + np.square(b).sum(1)
+    rows, own, nearest = np.arange(len(a)), np.square(a).sum(1), squares.argmin(1)
+    best = squares[rows, nearest] + own
+    squares[rows, nearest] = np.inf
+    clear = np.sqrt(best) < 0.85 * np.sqrt(squares.min(1) + own)
+    return dict(zip(nearest[clear].tolist(), rows[clear].tolist(), strict=True))
+
+
 def _texture(grey: np.ndarray) -> np.ndarray:
     """Band-pass the scan, and clip it so that bright annotations weigh no more than tissue."""
     pixels = grey.astype(np.float32)
@@ -86,7 +97,7 @@ def _texture(grey: np.ndarray) -> np.ndarray:
     return band.clip(-15, 15)
 
 
-def _candidates(signatures: Sequence[Signature]) -> list[tuple[int, int]]:
+def _candidates(signatures: Sequence[Signature], pool: ThreadPoolExecutor) -> list[tuple[int, int]]:
     """Pair each scan with the scans that hold most of its features' nearest neighbours."""
     owners = np.repeat(np.arange(len(signatures)), [len(s.descriptors) for s in signatures])
     if len(owners) < SEARCH_DIMENSIONS:
@@ -110,6 +121,5 @@ def _candidates(signatures: Sequence[Signature]) -> list[tuple[int, int]]:
         votes = Counter(j for j in owners[found[distinctive]].tolist() if j != i)
         return [j for j, count in votes.most_common(CANDIDATES) if count > 1]
 
-    with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
-        lists = list(pool.map(partners, range(len(signatures))))
+    lists = pool.map(partners, range(len(signatures)))
     return sorted({(min(i, j), max(i, j)) for i, found in enumerate(lists) for j in found})

@@ -100,11 +100,12 @@ class Source:
 
     def name(self, path: Path) -> str:
         """Return a file's path within the source, without folders that enclose all its pictures."""
-        inside = path.is_relative_to(self._root)
-        return path.relative_to(self._root).as_posix() if inside else path.name
+        inside = path.is_relative_to(self.root)
+        return path.relative_to(self.root).as_posix() if inside else path.name
 
     @cached_property
-    def _root(self) -> Path:
+    def root(self) -> Path:
+        """The innermost folder that encloses all pictures, unless that is a class's."""
         parents = {path.parent for path in self.pictures}
         root = Path(os.path.commonpath(parents)) if parents else self.folder
         return root.parent if root.name.lower() in LABELS and root != self.folder else root

@@ -6,7 +6,6 @@ import pandas as pd
 
 from mmbus.io.files import read_json
 from mmbus.io.images import read_scan, to_rgb
-from mmbus.io.names import listed
 from mmbus.prepare.audit import Kind
 from mmbus.prepare.dataset import LABELS, PARTS, Dataset, Record
 from mmbus.report import plots
@@ -15,6 +14,7 @@ from mmbus.report.page import describe_split, render
 from mmbus.report.tables import to_text
 
 MAX_GROUPS_SHOWN, MAX_COPIES_SHOWN = 200, 8
+NAMES_SHOWN = 3
 THUMBNAIL = 220
 
 
@@ -23,7 +23,7 @@ def describe(dataset: Dataset) -> str:
     lines = [f"{dataset.root}: {_contents(dataset)}", describe_split(dataset)]
     lines += [to_text(_counts(dataset))]
     lines += [
-        f"{kind.heading} ({len(found)}, {kind.action}): {listed(found['File'].tolist())}"
+        f"{kind.heading} ({len(found)}, {kind.action}): {_first(found['File'].tolist())}"
         for kind, found in _findings(dataset).items()
     ]
     return "\n".join([*lines, f"The audit is {dataset.root / 'audit.html'}"])
@@ -57,6 +57,10 @@ def write_audit(dataset: Dataset, name: str) -> None:
         },
         most=MAX_GROUPS_SHOWN,
     )
+
+
+def _first(names: list[str]) -> str:
+    return ", ".join(names[:NAMES_SHOWN]) + (", ..." if len(names) > NAMES_SHOWN else "")
 
 
 def _contents(dataset: Dataset) -> str:

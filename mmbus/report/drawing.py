@@ -43,7 +43,7 @@ def panel(
         glow = cv2.applyColorMap((heat * 255).astype(np.uint8), cv2.COLORMAP_INFERNO)[..., ::-1]
         picture = (picture + 0.7 * heat[..., None] * (1.0 * glow - picture)).astype(np.uint8)
     scale = np.tile(np.divide(size, scan.shape[1::-1]), 2)
-    boxes = [(each, (each.box * scale).round().astype(int).tolist()) for each in found.findings]
+    boxes = [(each, (scale * each.box).round().astype(int).tolist()) for each in found.findings]
     if (mask := found.read_mask()) is not None:
         outline(picture, mask, found.label, 2, boxes)
     for lesion, box in boxes if mask is None else []:

@@ -15,7 +15,7 @@ from mmbus.io.images import read_mask, read_scan, write_png
 
 
 def boxes(prediction):
-    return np.array([lesion.box for lesion in prediction.lesions])
+    return np.array([lesion.box for lesion in prediction.candidates])
 
 
 def test_a_path_an_array_the_test_loop_and_mmdets_api_agree(
@@ -23,7 +23,7 @@ def test_a_path_an_array_the_test_loop_and_mmdets_api_agree(
 ):
     predict = mmbus.load(shutil.copy(detector / "best.pth", tmp_path))
     image = data.part(2, "test")[0].image
-    tested = [lesion["box"] for lesion in predictions(detector_test)[0]["lesions"]]
+    tested = [lesion["box"] for lesion in predictions(detector_test)[0]["candidates"]]
     assert tested
     np.testing.assert_allclose(boxes(predict(image)), tested, atol=1e-3)
 
@@ -53,7 +53,7 @@ def test_all_families_work_in_any_order_and_leave_the_scope_alone(detector, pair
         for order in itertools.permutations(runs):
             models = {run: mmbus.load(run) for run in order}
             det, seg, both = (models[run](scan) for run in runs)
-            answers.add((det.lesions[0].score, int(seg.mask.sum()), both.p_malignant))
+            answers.add((det.candidates[0].score, int(seg.mask.sum()), both.p_malignant))
         assert len(answers) == 1
         assert DefaultScope.get_current_instance().scope_name == "mmengine"
 

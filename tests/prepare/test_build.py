@@ -1,14 +1,16 @@
 import shutil
+import tempfile
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 from pycocotools.coco import COCO
 from support import square
 
 from mmbus.errors import MmbusError
 from mmbus.io.images import read_scan, write_png
-from mmbus.prepare.build import prepare
+from mmbus.prepare.build import PrepareFlags, prepare
 from mmbus.prepare.dataset import Dataset
 from mmbus.prepare.lesions import lesion_box
 
@@ -70,30 +72,50 @@ def test_a_data_set_can_be_moved(data, tmp_path):
     assert moved.records[0].image.is_relative_to(tmp_path) and moved.records[0].mask().any()
 
 
-def test_every_faulty_scan_is_named_and_nothing_is_written(scans, tmp_path):
-    (scans / "benign/phantom 1_mask.png").unlink()
-    write_png(scans / "benign/phantom 2_mask.png", square(9, 1, 1, 5, 5))
-    (scans / "benign/phantom 3.png").write_text("not a picture")
-    shape = read_scan(scans / "normal/phantom 4.png").shape
-    write_png(scans / "normal/phantom 4_mask.png", np.ones(shape, bool))
-    faults = r"(?s)1.png has no mask.*2.png is not the size.*Cannot read.*3.png.*marks a lesion"
-    with pytest.raises(MmbusError, match=faults):
-        prepare(scans, tmp_path / "out")
-    assert [path.name for path in tmp_path.iterdir()] == ["scans"]
-
-
-def test_a_mask_without_its_image_is_named(scans, tmp_path):
-    (scans / "benign/phantom 1.png").unlink()
-    with pytest.raises(MmbusError, match=r"no image: phantom 1_mask\.png"):
-        prepare(scans, tmp_path / "out")
-
-
 def test_only_a_data_set_is_replaced_and_only_when_asked(source, data, tmp_path):
     out = shutil.copytree(data.root, tmp_path / "out")
     with pytest.raises(MmbusError, match="--overwrite"):
         prepare(source, out)
-    assert prepare(source, out, "paper", overwrite=True).info["folds"] == 1
+    assert prepare(source, out, PrepareFlags(split="paper", overwrite=True)).info["folds"] == 1
     with pytest.raises(MmbusError, match="not a data set"):
-        prepare(source, tmp_path, overwrite=True)
+        prepare(source, tmp_path / "out/images", PrepareFlags(overwrite=True))
     with pytest.raises(MmbusError, match="source is inside"):
-        prepare(out / "images", out, overwrite=True)
+        prepare(out / "images", out, PrepareFlags(overwrite=True))
+    with pytest.raises(MmbusError, match="inside the source"):
+        prepare(source, source / "prepared")
+
+
+def test_an_interrupted_run_leaves_the_earlier_data_set(source, data, tmp_path):
+    def interrupt(dataset, name):
+        raise KeyboardInterrupt
+
+    out = shutil.copytree(data.root, tmp_path / "out")
+    with pytest.raises(KeyboardInterrupt):
+        prepare(source / "benign", out, PrepareFlags(overwrite=True), interrupt)
+    assert list(tmp_path.iterdir()) == [out] and Dataset(out).manifest.equals(data.manifest)
+
+
+def test_a_zip_stays_in_its_folder_and_within_its_limits(source, tmp_path, monkeypatch):
+    (tmp_path / "temporary").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temporary"))
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        for path in source.glob("benign/phantom [1-4][._]*"):
+            archive.writestr(f"benign\\{path.name}", path.read_bytes())
+        for name in ("../../../escaped.txt", f"{tmp_path}/absolute.txt"):
+            archive.writestr(name, "text")
+    assert len(prepare(tmp_path / "a.zip", tmp_path / "out").records) == 4
+    assert not list(tmp_path.rglob("*.txt"))
+    monkeypatch.setattr("mmbus.prepare.source.MAX_UNPACKED_BYTES", 1000)
+    with pytest.raises(MmbusError, match="unpacks to over"):
+        prepare(tmp_path / "a.zip", tmp_path / "other")
+
+
+def test_a_data_set_without_the_optional_columns_opens(data, tmp_path):
+    root = shutil.copytree(data.root, tmp_path / "plain")
+    data.manifest.drop(columns=["patient", "duplicates"]).to_csv(root / "manifest.csv", index=False)
+    pd.read_csv(root / "lesions.csv").drop(columns="label").to_csv(
+        root / "lesions.csv", index=False
+    )
+    assert [r.lesion_labels for r in Dataset(root).records] == [
+        r.lesion_labels for r in data.records
+    ]

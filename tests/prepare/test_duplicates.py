@@ -1,7 +1,14 @@
 import cv2
 import numpy as np
 
-from mmbus.prepare.duplicates import Signature, find_groups
+from mmbus.prepare.duplicates import Signature, find_pairs
+from mmbus.prepare.groups import join
+
+
+def find_groups(signatures, hashes):
+    return join(hashes, find_pairs(signatures))
+
+
 from mmbus.prepare.phantoms import phantom
 
 

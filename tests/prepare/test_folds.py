@@ -33,4 +33,4 @@ def test_the_papers_split_tests_on_fifteen_percent_and_still_validates_apart():
 
 def test_too_few_scans_are_refused():
     with pytest.raises(MmbusError, match="Too few distinct scans"):
-        grouped_folds(LABELS[:4], GROUPS[:4], 0)
+        grouped_folds(LABELS[:3], GROUPS[:3], 0)

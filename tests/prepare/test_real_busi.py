@@ -4,6 +4,7 @@ from itertools import combinations
 import pandas as pd
 
 from mmbus.prepare.build import prepare
+from mmbus.report.audit import describe
 
 FOLDS_DIGEST = "cf08d3a56afc"
 
@@ -16,5 +17,6 @@ def test_busi_gives_the_published_duplicates_and_the_settled_folds(busi, tmp_pat
     assert sum(group[a.strip()] == group[b.strip()] for a, b in pairs) >= 0.98 * len(pairs) > 240
     assert dataset.manifest["group"].value_counts().max() <= 12
     assert sum(len(record.boxes) for record in dataset.records) == 665
+    assert "conflicting labels (8, kept as labelled)" in describe(dataset)
     folds = dataset.manifest.filter(regex="^id|^part_").to_csv(index=False, lineterminator="\n")
     assert hashlib.sha256(folds.encode()).hexdigest()[:12] == FOLDS_DIGEST

@@ -34,6 +34,8 @@ class TimmViT(BaseModule):
             module.is_init = True  # or MMEngine would call timm's own init_weights afterwards
 
     def forward(self, images: Tensor) -> list[Tensor]:
+        for block in self.model.blocks:
+            block.attn.fused_attn = images.is_cuda  # on a CPU, plain products train faster
         return self.model.forward_intermediates(images, self.out_indices, intermediates_only=True)
 
     def adapt_weights(self, weights: Weights) -> Weights:

@@ -19,7 +19,7 @@ Entry = dict[str, Any]
 
 def read(source: Source) -> list[Case] | None:
     files = [path for path in source.lists({".json"}) if b'"annotations"' in path.read_bytes()]
-    cases = []
+    cases: list[Case] = []
     for path in files:
         try:
             cases += _cases(source, path, read_json(path))

@@ -54,12 +54,13 @@ def _describe(path: Path, source: Source) -> tuple[str | None, bool, Key]:
     match = MASK_NAME.fullmatch(name)
     is_mask, place = bool(match), list[str]()
     label = _label(_words(source.folder.name), source) or _label(_words(name)[:1], source)
-    for folder in path.parent.relative_to(source.folder).parts:
+    enclosing = len(source.root.relative_to(source.folder).parts)
+    for depth, folder in enumerate(path.parent.relative_to(source.folder).parts):
         words = _words(folder)
         rest = [w for w in words if not _MASK_WORD.fullmatch(w) and not _IMAGE_WORD.fullmatch(w)]
         # "benign_masks" holds masks, but "Dataset_BUSI_with_GT" and "images_and_masks" don't.
         if all(word in source.labels or _SPLIT_WORD.fullmatch(word) for word in rest):
-            is_mask |= any(map(_MASK_WORD.fullmatch, words))
+            is_mask |= depth >= enclosing and any(map(_MASK_WORD.fullmatch, words))
         label = source.labels.get(folder.lower()) or _label(words, source) or label
         place += rest
     return label, is_mask, (tuple(sorted(place)), (match[1] or match[2]) if match else name)
