@@ -108,7 +108,8 @@ def test_numbers_as_labels_must_be_explained(scans):
         (CLEAN + "\nimages/é 0.png,,normal,p0", "row 8: .* listed before with another label"),
         (CLEAN.replace("p1", "Smith, J"), "row 3 has more cells than the header"),
         (CLEAN.replace(",malignant", ",", 1), "row 3 has no label"),
-        (CLEAN.replace("label", "what"), "No scans found.*Expected"),
+        (CLEAN.replace("label", "what"), "no label column"),
+        ("", "No scans found.*Expected"),
     ],
 )
 def test_an_unclear_table_is_named_with_its_row(text, message, scans):

@@ -25,10 +25,16 @@ _DETAILS = ("birads", "device", "pixel_mm")
 
 
 def read(source: Source) -> list[Case] | None:
-    rows = source.table(lambda names: {"image", "mask", "label"} <= _roles(names).keys())
-    if rows is None:
+    rows = source.table(lambda names: "image" in _roles(names) and len(_roles(names)) > 1)
+    if not rows:
         return None
-    roles = _roles(rows[0].cells if rows else ())
+    roles = _roles(name for row in rows for name in row.cells)
+    # Passing over such a table in silence would lose its patients.
+    if missing := [role for role in ("mask", "label") if role not in roles]:
+        raise MmbusError(
+            f"{rows[0].place}: the table has no {missing[0]} column. Add one, or ignore the table "
+            "with --format folders."
+        )
     return read_rows(source, (Row(r.place, {k: r[v] for k, v in roles.items()}) for r in rows))
 
 
@@ -45,7 +51,7 @@ def read_rows(source: Source, rows: Iterable[Row]) -> list[Case]:
             continue
         details = {name: row[name] for name in _DETAILS if row[name]}
         if size := details.get("pixel_mm"):
-            if not re.fullmatch(r"\d*[.,]?\d+", size):
+            if not re.fullmatch(r"\d*[.,]?\d+([eE]-?\d+)?", size):
                 raise MmbusError(f"{row.place}: pixel_mm is {size!r}, which is not a number.")
             details["pixel_mm"] = size.replace(",", ".")
         patient, fold = (re.sub(r"^(\d+)[.,]0+$", r"\1", row[name]) for name in ("patient", "fold"))
