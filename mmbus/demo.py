@@ -9,6 +9,8 @@ from mmbus.engine.pipeline import assemble, train_pipeline
 from mmbus.engine.settings import load_config
 from mmbus.engine.training import TrainFlags, train
 from mmbus.errors import MmbusError
+from mmbus.inference.batch import PredictFlags, predict
+from mmbus.inference.export import ExportFlags, export
 from mmbus.prepare.build import prepare
 from mmbus.prepare.phantoms import write_phantoms
 from mmbus.report import audit
@@ -23,19 +25,23 @@ def demo(out: Path | None = None) -> None:
     if any(out.glob("*")):
         raise MmbusError(f"{out} is not empty. Choose another --out.")
 
-    print("1/3 Generating and preparing phantom scans", flush=True)
+    print("1/4 Generating and preparing phantom scans", flush=True)
     write_phantoms(out / "scans", PHANTOMS)
     print(audit.describe(prepare(out / "scans", out / "phantoms", draw=audit.write_audit)))
 
-    print("\n2/3 Training and testing a small D-Faster R-CNN", flush=True)
+    print("\n2/4 Training and testing a small D-Faster R-CNN", flush=True)
     drawn = testing.TestFlags(show_dir="pictures")
     run = train(load_config("dfaster_demo"), TrainFlags(out / "phantoms", work_dir=out / "dfaster"))
     detection = testing.test(load_config("dfaster_demo"), run, drawn)
 
-    print("\n3/3 Training and testing a small UCapsNet", flush=True)
+    print("\n3/4 Training and testing a small UCapsNet", flush=True)
     cfg = load_config("ucapsnet_demo")
     run, _ = train_pipeline(cfg, TrainFlags(out / "phantoms", work_dir=out / "ucapsnet"))
     diagnosis = testing.test(assemble(cfg), run, drawn)
+
+    print("\n4/4 Exporting that UCapsNet to ONNX, and predicting with it", flush=True)
+    export(run, out / "onnx", ExportFlags())
+    predict([out / "phantoms"], out / "predictions", PredictFlags([str(out / "onnx")], fold=0))
 
     for name, folder in (("D-Faster R-CNN", detection), ("UCapsNet", diagnosis)):
         print(f"\n{name}, on held-out phantoms:\n{describe(folder)}")

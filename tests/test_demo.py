@@ -5,6 +5,7 @@ def test_the_demo_learns_without_data_or_network(tmp_path):
     result = python("-c", "from mmbus.cli.main import main; main(['demo'])", cwd=tmp_path)
     assert (result.returncode, result.stderr) == (0, "")
     assert "Phantoms are not patients" in result.stdout
+    assert len(list(tmp_path.glob("work_dirs/demo/*/predictions/overlays/*"))) == 40
     detection, diagnosis = sorted(tmp_path.glob("work_dirs/demo/*/*/test/*"))
     assert figures(detection)["ap50"] > 0.5
     assert figures(diagnosis)["dice"] > 0.7 and figures(diagnosis)["auc"] > 0.8

@@ -17,11 +17,18 @@ class Detection:
     """COCO's AP on lesion images, as in the D-Faster R-CNN paper, and FROC on all images.
 
     ``image_sensitivity`` is the paper's: the share of lesion images in which a box of either
-    class, scoring at least 0.5, has an IoU of at least 0.5 with a lesion. ``findings_ap`` is the
-    AP of the ``findings`` alone. Boxes that name no class leave the class-wise figures undefined.
+    class, scoring at least 0.5, has an IoU of at least 0.5 with a lesion. It takes the ``counted``
+    boxes, and ``findings_ap`` the ``findings``. Both are by default all that were ``found``.
+    Boxes that name no class leave the class-wise figures undefined.
     """
 
-    def __init__(self, truth: PerImage, found: PerImage, findings: PerImage | None = None) -> None:
+    def __init__(
+        self,
+        truth: PerImage,
+        found: PerImage,
+        findings: PerImage | None = None,
+        counted: PerImage | None = None,
+    ) -> None:
         self.size = len(truth)
         self.rankings = {label: rank(truth, found, label) for label in CLASSES}
         self.any_class = rank(truth, found, None)
@@ -29,7 +36,7 @@ class Detection:
         labels = {lesion.label for each in found for lesion in each}
         self.has_classes = not labels or bool(labels & set(CLASSES))
         self.has_lesion = self.any_class.lesions > 0
-        confident = [[lesion for lesion in each if lesion.score >= MIN_SCORE] for each in found]
+        confident = [[box for box in each if box.score >= MIN_SCORE] for each in counted or found]
         self.best_iou = np.array([_best_iou(*pair) for pair in zip(truth, confident, strict=True)])
 
     def figures(self, weights: np.ndarray) -> Figures:

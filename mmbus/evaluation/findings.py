@@ -13,6 +13,7 @@ from mmbus.io.spacing import Region, spacing_at
 from mmbus.prepare.lesions import SPECK_SHARE
 
 MAX_PIECES = 50
+SURE = 1.5  # log-odds
 
 
 def decide(
@@ -27,7 +28,9 @@ def decide(
     elif evidence.lesion is not None:
         mask, lesions, candidates = np.zeros(evidence.lesion.shape, bool), [], []
         for lesion, window, piece, is_speck in _pieces(evidence, threshold):
-            candidates += [] if is_speck else _per_class(lesion)
+            candidates += (
+                [] if is_speck else _per_class(lesion, _sharpness(evidence.lesion, window))
+            )
             if lesion.score >= MIN_SCORE:
                 mask[window] |= piece
                 lesions += [] if is_speck else [_measured(lesion, piece, regions)]
@@ -66,12 +69,19 @@ def _pieces(
         yield lesion, window, piece, area < SPECK_SHARE * areas.max()
 
 
-def _per_class(lesion: Lesion) -> list[Lesion]:
+def _sharpness(logits: np.ndarray, window: tuple[slice, slice]) -> float:
+    """The sure share of what may be lesion, in and around a window. It foretells a tight box."""
+    reach = max(side.stop - side.start for side in window) // 4
+    around = logits[tuple(slice(max(side.start - reach, 0), side.stop + reach) for side in window)]
+    possible = np.count_nonzero(around > min(around.max(), 0) - SURE)
+    return max(np.count_nonzero(around > SURE), 1) / possible
+
+
+def _per_class(lesion: Lesion, sharpness: float) -> list[Lesion]:
     """A box per class with its share of the score, as a detector gives them."""
-    if (p := lesion.p_malignant) is None:
-        return [lesion]
-    shares = {"benign": 1 - p, "malignant": p}
-    return [Lesion(lesion.box, lesion.score * share, label) for label, share in shares.items()]
+    p, score = lesion.p_malignant, float(lesion.score * sharpness)
+    shares = {UNDIAGNOSED: 1.0} if p is None else {"benign": 1 - p, "malignant": p}
+    return [Lesion(lesion.box, score * share, label) for label, share in shares.items()]
 
 
 def _measured(lesion: Lesion, piece: np.ndarray | None, regions: Sequence[Region]) -> Lesion:

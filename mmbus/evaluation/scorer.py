@@ -25,7 +25,9 @@ def detection(records: Sequence[Record], predictions: Sequence[Prediction]) -> D
         for r in records
     ]
     ranked = [p.candidates or p.lesions or [] for p in predictions]
-    return Detection(truth, ranked, [prediction.findings for prediction in predictions])
+    # The detection paper counts a detector's boxes before they are merged.
+    counted = [(p.lesions if p.has_mask else p.candidates or p.lesions) or [] for p in predictions]
+    return Detection(truth, ranked, [p.findings for p in predictions], counted)
 
 
 def segmentation(records: Sequence[Record], predictions: Sequence[Prediction]) -> Segmentation:

@@ -1,5 +1,6 @@
 """``mmbus predict``: files become a folder of results. A bad file does not stop the others."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,9 +44,20 @@ def predict(inputs: Sequence[Path], out: Path, flags: PredictFlags) -> None:
     with writing(out, predictor.about, flags.overwrite) as outputs:
 
         def jobs() -> Iterator[tuple[Item, Scan, str]]:
-            for item in tqdm(items, unit="file", mininterval=0.5, leave=False, delay=0.5):
+            bar = tqdm(
+                items,
+                unit="file",
+                mininterval=0.5,
+                miniters=0,
+                leave=False,
+                delay=0.5,
+                file=sys.stdout,
+            )
+            for item in bar:
                 try:
                     for scan in item.scans():
+                        bar.set_postfix(scans=outputs.counts.total(), refresh=False)
+                        bar.update(0)  # a cine loop is one file, but many scans
                         yield (
                             item,
                             scan,

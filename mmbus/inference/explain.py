@@ -11,6 +11,7 @@ from mmbus.evaluation.predictions import Lesion, Prediction
 
 GRID = 7
 MARGIN = 0.35
+FAINT = 0.05  # so that a lesion which fades counts too, though its label holds
 
 
 def heat_map(
@@ -42,7 +43,9 @@ def heat_map(
 
 
 def _support(prediction: Prediction, lesion: Lesion) -> float:
-    """Return the best score of a candidate that has the lesion's place and label."""
-    alike = [each for each in prediction.candidates or [] if each.label == lesion.label]
-    overlaps = cover([lesion.box], [each.box for each in alike])[0]
-    return max((e.score for e, o in zip(alike, overlaps, strict=True) if o > 0.5), default=0)
+    """Return the share that the lesion's label has of the candidates' scores at its place."""
+    candidates = prediction.candidates or []
+    overlaps = cover([lesion.box], [each.box for each in candidates])[0]
+    there = [each for each, overlap in zip(candidates, overlaps, strict=True) if overlap > 0.5]
+    own = sum(each.score for each in there if each.label == lesion.label)
+    return own / (sum(each.score for each in there) + FAINT)

@@ -6,7 +6,7 @@ match between unrelated scans, but tissue does not.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -26,24 +26,20 @@ MIN_CORRELATION = 0.42
 
 @dataclass
 class Signature:
-    """What is compared of a scan: its pixels and its SIFT features, reduced and as bytes."""
+    """A scan's SIFT features, as bytes. To save memory, ``read`` gets its pixels when needed."""
 
-    grey: np.ndarray
+    read: Callable[[], np.ndarray]
     points: np.ndarray
     descriptors: np.ndarray
 
     @classmethod
-    def of(cls, scan: np.ndarray) -> "Signature":
-        grey = scan if scan.ndim == 2 else cv2.cvtColor(scan, cv2.COLOR_RGB2GRAY)
-        scale = min(1.0, MAX_SIDE / max(grey.shape))
-        if min(grey.shape) * scale >= 1:
-            grey = cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    def of(cls, scan: np.ndarray, read: Callable[[], np.ndarray] | None = None) -> "Signature":
         sift = cv2.SIFT.create(FEATURES, contrastThreshold=0.02)
-        keypoints, descriptors = sift.detectAndCompute(grey, None)
+        keypoints, descriptors = sift.detectAndCompute(_reduced(scan), None)
         if not keypoints:
             descriptors = np.empty((0, 128), np.float32)
         points = np.array([keypoint.pt for keypoint in keypoints], np.float32)
-        return cls(grey, points, descriptors.astype(np.uint8))
+        return cls(read or scan.copy, points, descriptors.astype(np.uint8))
 
 
 def find_pairs(signatures: Sequence[Signature]) -> list[tuple[int, int]]:
@@ -65,12 +61,13 @@ def similarity(a: Signature, b: Signature) -> float:
     if transform is None or inliers.sum() < MIN_MATCHES:
         return 0.0
     scale = np.hypot(*transform[0, :2])
-    size = b.grey.shape[::-1]
-    overlap = cv2.warpAffine(np.ones(a.grey.shape, np.uint8), transform, size) > 0
-    smaller_area = min(a.grey.size * scale**2, b.grey.size)
+    first, second = (_texture(_reduced(each.read())) for each in (a, b))
+    size = second.shape[::-1]
+    overlap = cv2.warpAffine(np.ones(first.shape, np.uint8), transform, size) > 0
+    smaller_area = min(first.size * scale**2, second.size)
     if not 0.4 < scale < 2.5 or overlap.sum() < MIN_OVERLAP * smaller_area:
         return 0.0
-    x, y = cv2.warpAffine(_texture(a.grey), transform, size)[overlap], _texture(b.grey)[overlap]
+    x, y = cv2.warpAffine(first, transform, size)[overlap], second[overlap]
     return float((x * y).sum() / (np.sqrt((x * x).sum() * (y * y).sum()) + 1e-6))
 
 
@@ -90,6 +87,12 @@ def _matches(first: np.ndarray, second: np.ndarray) -> dict[int, int]:
     return dict(zip(nearest[clear].tolist(), rows[clear].tolist(), strict=True))
 
 
+def _reduced(scan: np.ndarray) -> np.ndarray:
+    grey = scan if scan.ndim == 2 else cv2.cvtColor(scan, cv2.COLOR_RGB2GRAY)
+    scale = max(min(1.0, MAX_SIDE / max(grey.shape)), 1 / min(grey.shape))
+    return cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+
+
 def _texture(grey: np.ndarray) -> np.ndarray:
     """Band-pass the scan, and clip it so that bright annotations weigh no more than tissue."""
     pixels = grey.astype(np.float32)
@@ -106,17 +109,20 @@ def _candidates(signatures: Sequence[Signature], pool: ThreadPoolExecutor) -> li
     sample = np.concatenate([s.descriptors[:: 1 + len(owners) // 100_000] for s in signatures])
     axes = np.linalg.eigh(np.cov(sample.T))[1][:, -SEARCH_DIMENSIONS:].T.astype(np.float32)
 
-    def reduced(signature: Signature) -> np.ndarray:
+    def projected(signature: Signature) -> np.ndarray:
         return signature.descriptors @ axes.T
 
-    descriptors = np.concatenate([reduced(signature) for signature in signatures])
+    descriptors, start = np.empty((len(owners), SEARCH_DIMENSIONS), np.float32), 0
+    for rows in map(projected, signatures):
+        descriptors[start : start + len(rows)] = rows
+        start += len(rows)
     cv2.setRNGSeed(0)
     index = cv2.flann.Index(descriptors, {"algorithm": 1, "trees": 2})
 
     def partners(i: int) -> list[int]:
         if not len(signatures[i].descriptors):
             return []
-        found, distances = index.knnSearch(reduced(signatures[i]), NEIGHBOURS, params={})
+        found, distances = index.knnSearch(projected(signatures[i]), NEIGHBOURS, params={})
         distinctive = distances < 0.7 * distances[:, -1:]
         votes = Counter(j for j in owners[found[distinctive]].tolist() if j != i)
         return [j for j, count in votes.most_common(CANDIDATES) if count > 1]

@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from mmbus.io import dicom
-from mmbus.io.images import pixel_hash, write_png
+from mmbus.io.images import pixel_hash, read_scan, write_png
 from mmbus.io.scans import Scan, stem
 from mmbus.io.spacing import spacing_at
 from mmbus.prepare.audit import Fault, Finding
@@ -80,7 +80,8 @@ def _store(root: Path, case: Case, name: str) -> tuple[Stored | None, list[Findi
     mean, std = (np.broadcast_to(values.ravel(), 3) for values in cv2.meanStdDev(pixels))
     sums = np.stack([mean, std**2 + mean**2]) * width * height
     patient = dicom.patient_key(case.image) if dicom.is_dicom(case.image) else ""
-    return Stored(case, row, lesions, Signature.of(pixels), sums, patient), remarks
+    signature = Signature.of(pixels, partial(read_scan, root / image))
+    return Stored(case, row, lesions, signature, sums, patient), remarks
 
 
 def _store_lesion(root: Path, path: str, outline: Outline) -> dict[str, Any]:

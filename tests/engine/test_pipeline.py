@@ -34,7 +34,8 @@ def test_the_pair_gives_what_its_stages_give_alone(pair, data):
     run, tested = pair
     assert figures(tested)["dice"] > 0.5 and not read_json(tested / "metrics.json")["notes"]
     stages = figures(stage_test(run, "seg")) | figures(stage_test(run, "cls"))
-    assert figures(tested) == pytest.approx(stages, abs=1e-4)
+    stages = {name: value for name, value in stages.items() if value is not None}
+    assert {name: figures(tested)[name] for name in stages} == pytest.approx(stages, abs=1e-4)
     threshold = read_checkpoint(run / "cls/best.pth")["meta"]["threshold"]
     assert {image["threshold"] for image in predictions(tested)} == {threshold} != {None}
     alone = {image["id"]: image["p_malignant"] for image in predictions(stage_test(run, "cls"))}

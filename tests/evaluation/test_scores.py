@@ -15,7 +15,6 @@ from support import square
 from mmbus.evaluation.detection import Detection
 from mmbus.evaluation.diagnosis import Diagnosis
 from mmbus.evaluation.predictions import Lesion, Prediction
-from mmbus.evaluation.scorer import probability
 from mmbus.evaluation.segmentation import Segmentation
 from mmbus.evaluation.weights import estimate, plain, resample
 from mmbus.prepare.dataset import CLASSES
@@ -187,9 +186,9 @@ def test_the_best_threshold_separates_the_classes_and_stays_near_a_half():
 
 def test_an_images_probability_is_its_own_or_its_findings_highest():
     lesions = [Lesion(ELSEWHERE, s, "benign", p) for s, p in [(0.9, 0.2), (0.6, 0.4), (0.1, 0.9)]]
-    assert probability(Prediction(lesions)) == 0.4
-    assert probability(Prediction(lesions, p_malignant=0.0)) == 0
-    assert probability(Prediction(lesions[2:])) is None
+    assert Prediction(lesions).probability == 0.4
+    assert Prediction(lesions, p_malignant=0.0).probability == 0
+    assert Prediction(lesions[2:]).probability is None
 
 
 def test_figures_with_nothing_to_count_are_undefined():

@@ -3,13 +3,11 @@ import numpy as np
 
 from mmbus.prepare.duplicates import Signature, find_pairs
 from mmbus.prepare.groups import join
+from mmbus.prepare.phantoms import phantom
 
 
 def find_groups(signatures, hashes):
     return join(hashes, find_pairs(signatures))
-
-
-from mmbus.prepare.phantoms import phantom
 
 
 def groups_of(scans):

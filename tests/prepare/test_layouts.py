@@ -177,7 +177,7 @@ def test_coco_boxes_serve_a_detector_and_not_a_segmenter(tmp_path):
     )
     first = ScanDataset(str(dataset.root), 0, "all").get_data_info(1)
     assert first["instances"] == [{"bbox": corners(SCANS[1][2]), "bbox_label": 1, "ignore_flag": 0}]
-    with pytest.raises(MmbusError, match="a box but no mask.*Train a detector"):
+    with pytest.raises(MmbusError, match=r"a box but no mask.*Train a detector"):
         SegScanDataset(str(dataset.root), 0, "train")
 
 
