@@ -87,6 +87,9 @@ def save_untrained(cfg: Config, path: Path) -> dict[str, torch.Tensor]:
     torch.manual_seed(0)
     model = ScanModel(**ScanModel.settings(cfg)).model
     model.init_weights()
+    for tensor in model.state_dict().values():
+        if tensor.ndim == 1 and tensor.is_floating_point():
+            tensor += torch.rand_like(tensor) / 100  # as trained: the exporter shares equal ones
     if hasattr(model, "decode_head"):
         torch.nn.init.constant_(model.decode_head.conv_seg.bias, 50)
     classes = CLASSES if cfg.default_scope != "mmseg" else ("background", "lesion")

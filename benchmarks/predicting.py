@@ -9,10 +9,10 @@ from typing import Any
 
 import mmbus
 
-SCANS = 12
+SCANS = 16
 # The name of each route's model. "mmbus" is the fastest.
 ROUTES = {"stock": "", "mmbus PyTorch": ".pth", "mmbus ONNX": "_onnx", "mmbus": "_int8"}
-PROPOSALS = 300
+PROPOSALS = 150
 
 
 def make_models(family: str, folder: Path) -> None:

@@ -49,7 +49,12 @@ def main() -> None:
     rows, headline = [], {}
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        apart("cases", "make_data", folder, 650 if machine["gpu"] else 150)
+        apart(
+            "cases",
+            "make_data",
+            folder,
+            650 if machine["gpu"] else 150 if "train" in args.jobs else 20,
+        )
         for family in args.only if "train" in args.jobs else []:
             settings = (GPU_SETTINGS if machine["gpu"] else SETTINGS)[family]
             for job, size, batch, sides in plan(settings, args.quick, machine["gpu"]):

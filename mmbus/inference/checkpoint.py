@@ -1,6 +1,5 @@
 """A checkpoint of any model family, run on PyTorch."""
 
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -36,8 +35,7 @@ class CheckpointModel:
         self.network.model.load_state_dict(checkpoint["state_dict"])
         self.network.model.to(device or get_device())
         self.network.eval()
-        self._turn = threading.Lock()
 
     def __call__(self, bgr: np.ndarray) -> Evidence:
-        with self._turn, torch.no_grad():
+        with torch.no_grad():
             return to_evidence(self.network(bgr).to_dict())

@@ -14,7 +14,7 @@ from mmbus.inference import graphs
 from mmbus.inference.agreement import check_agreement
 from mmbus.inference.checkpoint import CheckpointModel
 from mmbus.inference.exported import INTERPOLATIONS, RECIPE, ExportedModel, feed
-from mmbus.inference.quantise import quantise_convolutions, quantise_products
+from mmbus.inference.quantise import fold_constants, quantise_convolutions, quantise_products
 from mmbus.io.files import staged, write_json
 from mmbus.io.images import read_scan, to_bgr
 from mmbus.models.onnx_weights import describe_weights
@@ -74,6 +74,8 @@ def export(run: str | Path, out: Path, flags: ExportFlags) -> float:
             _trace(name, network, feed(steps[name], phantoms[0], mask), path)
             if name == "lesionnet":
                 recipe["weights"] = describe_weights(path, model.network.model, model.config)
+            else:
+                fold_constants(path)
             if flags.int8 and name == "segmenter":
                 quantise_convolutions(path, [feed(steps[name], scan) for scan in training])
             elif flags.int8 and name != "classifier":

@@ -1,6 +1,7 @@
 """Models of any family and back end as one function from scans to results."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -44,6 +45,7 @@ class Predictor:
         thresholds = [model.threshold for model in self.models if model.threshold is not None]
         self.threshold = float(np.mean(thresholds)) if thresholds else None
         trained_on = sorted({digest for model in self.models for digest in model.trained_on})
+        self._turn = threading.Lock()
         self.about = {"models": runs, "trained_on": trained_on}
 
     def __call__(
@@ -69,8 +71,9 @@ class Predictor:
 
     def result(self, item: Item, scan: Scan, explain: bool = False) -> Result:
         def predict(bgr: np.ndarray) -> Prediction:
-            evidence = average([model(bgr) for model in self.models])
-            return decide(evidence, self.threshold, scan.regions)
+            with self._turn:  # a network takes all cores, while other threads read and draw
+                members = [model(bgr) for model in self.models]
+            return decide(average(members), self.threshold, scan.regions)
 
         bgr = to_bgr(scan.pixels)
         found = predict(bgr)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import onnx
+import onnxruntime
 from onnxruntime import quantization
 
 MIN_WEIGHTS = 20_000
@@ -18,6 +19,14 @@ class _Images(quantization.CalibrationDataReader):
 
     def get_next(self) -> dict[str, np.ndarray] | None:
         return next(self.feeds, None)
+
+
+def fold_constants(path: Path) -> None:
+    """Work out what the trace left to run time, such as split weights, which then quantise."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath, options.log_severity_level = str(path), 3
+    onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
 
 
 def quantise_convolutions(path: Path, images: Sequence[np.ndarray]) -> None:
@@ -47,6 +56,7 @@ def quantise_products(path: Path) -> None:
     graph = onnx.load(path).graph
     names = [node.name for node in _heavy(graph, "MatMul")]
     names += [f"{node.name}_MatMul" for node in _heavy(graph, "Gemm")]
+    names = [name for name in names if "bbox_head" not in name]  # its rounding moves the boxes
     if names:
         with _quiet():
             quantization.quantize_dynamic(
