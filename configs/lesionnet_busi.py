@@ -11,12 +11,12 @@ model = dict(
         name="vit_small_patch14_dinov2",
         img_size=size,
         out_indices=[2, 5, 8, 10],
-        drop_path_rate=0.1,
+        drop_path_rate=0.05,
         init_cfg=dict(
             type="StrictPretrained", checkpoint="hf://timm/vit_small_patch14_dinov2.lvd142m"
         ),
     ),
-    head=dict(type="LesionHead", in_channels=[384] * 4),
+    head=dict(type="LesionHead", in_channels=[384] * 4, diagnosis_weight=1.0),
 )
 
 load = [
@@ -30,7 +30,7 @@ train_pipeline = [
     dict(type="mmseg.CutColumns", prob=0.4),
     dict(type="mmseg.RandomMarks", prob=0.3),
     dict(type="mmseg.RandomView", size=size),
-    dict(type="mmseg.RandomScanner", prob=0.6, shadows=0.35, fade=0.2),
+    dict(type="mmseg.RandomScanner", prob=0.5, shadows=0.35, fade=0.2),
     pack,
 ]
 test_pipeline = [dict(type="LoadImageFromFile"), dict(type="mmseg.GreySquare", size=size), pack]
@@ -44,13 +44,13 @@ val_evaluator = [
 ]
 test_evaluator = val_evaluator
 
-train_cfg = dict(type="EpochBasedTrainLoop", max_epochs=60, val_interval=10)
+train_cfg = dict(type="EpochBasedTrainLoop", max_epochs=48, val_interval=8)
 # The encoder learns more slowly than the head, and its early blocks most slowly.
-rates = {f"backbone.model.blocks.{i}.": dict(lr_mult=0.1 * 0.85 ** (10 - i)) for i in range(11)}
+rates = {f"backbone.model.blocks.{i}.": dict(lr_mult=0.035 * 0.85 ** (10 - i)) for i in range(11)}
 optim_wrapper = dict(
     type="OptimWrapper",
-    optimizer=dict(type="FusedAdamW", lr=1e-3, weight_decay=0.05),
-    paramwise_cfg=dict(custom_keys=dict(backbone=dict(lr_mult=0.015), **rates)),
+    optimizer=dict(type="FusedAdamW", lr=2e-3, weight_decay=0.05),
+    paramwise_cfg=dict(custom_keys=dict(backbone=dict(lr_mult=0.0054), **rates)),
     clip_grad=dict(max_norm=1),
 )
 param_scheduler = [
