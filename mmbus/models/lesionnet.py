@@ -16,28 +16,20 @@ from mmbus.registry import register
 
 @register("MODELS", "mmseg")
 class LesionNet(BaseModel):
-    """Takes grey scans, (B, 1, H, W). ``backbone`` gets them in three channels.
-
-    With ``standardise``, each scan is first brought to mean 0 and deviation 1.
-    """
+    """Takes grey scans, (B, 1, H, W). ``backbone`` gets them in three channels."""
 
     def __init__(
         self,
         backbone: dict[str, Any],
         head: dict[str, Any],
-        standardise: bool = False,
         data_preprocessor: dict[str, Any] | None = None,
         **_: None,
     ) -> None:
         super().__init__(data_preprocessor)
-        self.standardise = standardise
         self.backbone = MODELS.build(backbone)
         self.head = MODELS.build(head)
 
     def forward(self, inputs: Tensor, data_samples: Any = None, mode: str = "tensor") -> Any:
-        if self.standardise:
-            inputs = inputs - inputs.mean((2, 3), keepdim=True)
-            inputs = inputs / (inputs.square().mean((2, 3), keepdim=True) + 0.01).sqrt()
         logits = self.head(inputs, self.backbone(inputs.expand(-1, 3, -1, -1)))
         if mode == "loss":
             masks = torch.stack([sample.gt_sem_seg.data for sample in data_samples]).float()

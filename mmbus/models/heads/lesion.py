@@ -39,7 +39,6 @@ class LesionHead(BaseModule):
         widths: The decoder's width at strides 2, 4 and 8, and then that of the fused maps.
         smoothing: Label smoothing of the diagnosis.
         diagnosis_weight, presence_weight: The weights of those losses beside the mask's.
-        context: Whether the whole scan's mean features add to each lesion's log-odds.
     """
 
     def __init__(
@@ -49,7 +48,6 @@ class LesionHead(BaseModule):
         smoothing: float = 0.05,
         diagnosis_weight: float = 0.5,
         presence_weight: float = 0.5,
-        context: bool = False,
         init_cfg: dict[str, Any] | None = None,
     ) -> None:
         super().__init__(init_cfg)
@@ -66,7 +64,6 @@ class LesionHead(BaseModule):
         self.lesion = nn.Conv2d(widths[0], 1, 1)
         self.malignancy = nn.Conv2d(in_channels[-1], 1, 1)
         self.presence = nn.Conv2d(2 * in_channels[-1], 1, 1)
-        self.context = nn.Conv2d(in_channels[-1], 1, 1) if context else None
         nn.init.constant_(self.lesion.bias, -2.5)  # lesions cover about a twelfth of the scans
         self.dice = LesionDiceLoss()
         self.register_buffer("temperature", torch.ones(()))
@@ -86,10 +83,7 @@ class LesionHead(BaseModule):
         likely = _resized(lesion.detach(), last).flatten(2).softmax(2)
         pooled = torch.cat([last.mean((2, 3)), (last.flatten(2) * likely).sum(2)], 1)
         presence = self.presence(pooled[..., None, None]).flatten().float()
-        odds = self.malignancy(last)
-        if self.context:
-            odds = odds + self.context(last.mean((2, 3), keepdim=True))
-        return Logits(lesion, odds.float(), presence)
+        return Logits(lesion, self.malignancy(last).float(), presence)
 
     def loss(self, logits: Logits, masks: Tensor, malignant: Tensor) -> dict[str, Tensor]:
         """``masks`` is (B, 1, H, W), and ``malignant`` (B,). Both are of 0.0 and 1.0."""
