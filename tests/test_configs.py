@@ -69,7 +69,7 @@ def test_a_config_validates_and_tests_on_the_right_parts_in_one_way(name):
     cfg = load_config(name)
     for stage in [assemble(cfg).seg, assemble(cfg).cls] if is_pipeline(cfg) else [cfg]:
         datasets = [stage[f"{part}_dataloader"].dataset for part in ("train", "val", "test")]
-        assert [dataset.part.split("+")[0] for dataset in datasets] == ["train", "val", "test"]
+        assert [dataset.part for dataset in datasets] == ["train", "val", "test"]
         assert datasets[1].pipeline == datasets[2].pipeline
         assert stage.get("test_pipeline", datasets[2].pipeline) == datasets[2].pipeline
 

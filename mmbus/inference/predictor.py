@@ -12,7 +12,6 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from mmbus.catalog import SHIPPED, WEIGHTS
 from mmbus.errors import MmbusError
 from mmbus.evaluation.evidence import Evidence, average
 from mmbus.evaluation.findings import decide
@@ -37,10 +36,12 @@ class Model(Protocol):
 
 
 class Predictor:
-    """Several ``runs`` are an ensemble. Without any, it is the model that ships with mmbus."""
+    """Several ``runs`` are an ensemble."""
 
-    def __init__(self, runs: Sequence[str | os.PathLike] = ()) -> None:
-        runs = [os.fspath(run) for run in runs] or [SHIPPED]
+    def __init__(self, runs: Sequence[str | os.PathLike]) -> None:
+        if not runs:
+            raise MmbusError("Name a run, a checkpoint or an export to load.")
+        runs = [os.fspath(run) for run in runs]
         self.models = [_open(str(run)) for run in runs]
         thresholds = [model.threshold for model in self.models if model.threshold is not None]
         self.threshold = float(np.mean(thresholds)) if thresholds else None
@@ -102,7 +103,7 @@ def ahead(work: Callable[..., Done], jobs: Iterable[tuple[Any, ...]]) -> Iterato
 
 
 def _open(run: str) -> Model:
-    if folder := find_export(WEIGHTS if run == SHIPPED else run):
+    if folder := find_export(run):
         return ExportedModel(folder)
     if "://" not in run and not Path(run).exists():
         raise MmbusError(f"There is no run, checkpoint or export at {run}.")
