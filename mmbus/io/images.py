@@ -20,6 +20,7 @@ from mmbus.errors import MmbusError
 from mmbus.io.spacing import Region
 
 MAX_PIXELS = 25_000_000
+MAX_NUMBERED = 31
 SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"}
 _SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"BM", b"II*\0", b"MM\0*")
 
@@ -42,9 +43,13 @@ def is_image(path: Path) -> bool:
 
 
 def read_mask(path: Path) -> np.ndarray:
-    """Read a mask. The lesion is what is visible and over half as bright as the brightest pixel."""
+    """Read a mask. The lesion is what is visible and over half as bright as the brightest pixel.
+
+    In a mask of small numbers, such as 1, 2 and 3 for three lesions, it is all but 0.
+    """
     brightness = reduce(np.maximum, np.atleast_3d(_read_pixels(path)).transpose(2, 0, 1))
-    return brightness > brightness.max() // 2
+    peak = brightness.max()
+    return brightness > (peak // 2 if peak > MAX_NUMBERED else 0)
 
 
 def read_union(paths: Iterable[Path], shape: tuple[int, int]) -> np.ndarray:

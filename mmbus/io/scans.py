@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from mmbus.errors import MmbusError
 from mmbus.io import dicom, images
 from mmbus.io.spacing import Region
 
@@ -32,7 +33,10 @@ def holds_scan(path: Path) -> bool:
     """Whether a file is an image or DICOM by its extension, or else by its first bytes."""
     if path.suffix.lower() in SUFFIXES:
         return True
-    return path.name.upper() != "DICOMDIR" and (dicom.is_dicom(path) or images.is_image(path))
+    try:
+        return path.name.upper() != "DICOMDIR" and (dicom.is_dicom(path) or images.is_image(path))
+    except MmbusError:
+        return True  # it can't be opened, and reading it will say so
 
 
 def stem(path: Path) -> str:

@@ -23,6 +23,7 @@ def rgba(colour, alpha):
 MASKS = {
     "1-bit": Image.fromarray(MASK),
     "0 and 1": Image.fromarray(MASK.astype(np.uint8)),
+    "numbered": Image.fromarray((MASK * (1 + np.arange(32) // 8)).astype(np.uint8)),
     "0 and 255": Image.fromarray(MASK.astype(np.uint8) * 255),
     "16-bit 0 and 1": Image.fromarray(MASK.astype(np.uint16)),
     "palette": palette([0, 0, 0, 0, 0, 128]),

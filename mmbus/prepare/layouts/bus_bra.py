@@ -5,7 +5,7 @@ from mmbus.prepare.cases import Case
 from mmbus.prepare.layouts.table import read_rows
 from mmbus.prepare.source import Source
 
-HEADER = {"id", "case", "histology", "pathology"}
+HEADER = {"id", "case", "histology", "pathology", "device"}
 
 
 def read(source: Source) -> list[Case] | None:
