@@ -1,5 +1,6 @@
 """A feature pyramid whose extra levels are max-pooled."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,7 +15,8 @@ def pool_extra_levels(levels: Sequence[Tensor], count: int) -> tuple[Tensor, ...
     """Extend a pyramid to ``count`` levels by 2×2 max pooling (equations 3 and 6)."""
     levels = list(levels)
     while len(levels) < count:
-        levels.append(F.max_pool2d(levels[-1], 2, ceil_mode=True))
+        # As ceil_mode=True, which torch 2.1 cannot export at a free size.
+        levels.append(F.max_pool2d(F.pad(levels[-1], (0, 1, 0, 1), value=-math.inf), 2))
     return tuple(levels)
 
 
