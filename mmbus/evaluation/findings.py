@@ -74,12 +74,12 @@ def _sharpness(logits: np.ndarray, window: tuple[slice, slice]) -> float:
     reach = max(side.stop - side.start for side in window) // 4
     around = logits[tuple(slice(max(side.start - reach, 0), side.stop + reach) for side in window)]
     possible = np.count_nonzero(around > min(around.max(), 0) - SURE)
-    return max(np.count_nonzero(around > SURE), 1) / possible
+    return float((np.count_nonzero(around > SURE) or 1) / possible)
 
 
 def _per_class(lesion: Lesion, sharpness: float) -> list[Lesion]:
     """A box per class with its share of the score, as a detector gives them."""
-    p, score = lesion.p_malignant, float(lesion.score * sharpness)
+    p, score = lesion.p_malignant, lesion.score * sharpness
     shares = {UNDIAGNOSED: 1.0} if p is None else {"benign": 1 - p, "malignant": p}
     return [Lesion(lesion.box, score * share, label) for label, share in shares.items()]
 
