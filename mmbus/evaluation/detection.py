@@ -1,6 +1,8 @@
 """Detection figures."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -31,7 +33,7 @@ class Detection:
     ) -> None:
         self.size = len(truth)
         self.rankings = {label: rank(truth, found, label) for label in CLASSES}
-        self.any_class = rank(truth, found, None)
+        self.any_class = rank(truth, [_once(each) for each in found], None)
         self.findings = [rank(truth, findings or found, label) for label in CLASSES]
         labels = {lesion.label for each in found for lesion in each}
         self.has_classes = not labels or bool(labels & set(CLASSES))
@@ -56,6 +58,18 @@ class Detection:
         hit = np.where(self.has_lesion, self.best_iou >= 0.5, np.nan)
         froc = self.any_class.sensitivities(weights, FROC_RATES)
         return figures | {"image_sensitivity": mean(weights, hit), "froc": np.mean(froc, 0)}
+
+
+def _once(boxes: Sequence[Lesion]) -> list[Lesion]:
+    """Whatever the class, one box that is listed for both is one detection, with their sum."""
+    places = defaultdict(list)
+    for each in boxes:
+        places[tuple(each.box)].append(each)
+    joined = []
+    for same in places.values():
+        both = sorted(each.label for each in same) == sorted(CLASSES)
+        joined += [replace(same[0], score=same[0].score + same[1].score)] if both else same
+    return joined
 
 
 def _best_iou(truth: Sequence[Lesion], found: Sequence[Lesion]) -> float:
