@@ -13,7 +13,7 @@ from pathlib import Path
 from mmbus.errors import MmbusError
 from mmbus.io import tables
 from mmbus.io.files import visible_files
-from mmbus.io.names import ByPath, listed
+from mmbus.io.names import ByPath, endings, listed
 from mmbus.io.scans import holds_scan
 from mmbus.prepare.audit import Finding, Kind
 from mmbus.prepare.dataset import LABELS
@@ -66,6 +66,9 @@ class Source:
         """Return the picture that a list names at ``place``, from wherever it was written."""
         direct = Path(os.path.normpath((near or self.folder) / name.replace("\\", "/")))
         matches = [direct] if os.path.isfile(direct) else self._by_path.matches(name)  # noqa: PTH113
+        # A namesake in another folder is not the missing file: it may be that image's mask.
+        if (folder := _folder_of(name)) in self._folders and matches != [direct]:
+            matches = [path for path in matches if _folder_of(str(path)) == folder]
         if len(matches) > 1:
             suffix = Path(name).suffix.lower()
             matches = [path for path in matches if path.suffix.lower() == suffix] or matches
@@ -111,8 +114,16 @@ class Source:
         return root.parent if root.name.lower() in LABELS and root != self.folder else root
 
     @cached_property
+    def _folders(self) -> set[str]:
+        return {_folder_of(str(path)) for path in self.pictures}
+
+    @cached_property
     def _by_path(self) -> ByPath[Path]:
         return ByPath((path.relative_to(self.folder).as_posix(), path) for path in self.pictures)
+
+
+def _folder_of(name: str) -> str:
+    return "".join(endings(name)[-2:-1]).partition("/")[0]
 
 
 @contextmanager

@@ -117,6 +117,14 @@ def test_an_unclear_table_is_named_with_its_row(text, message, scans):
         from_table(scans, text)
 
 
+def test_a_missing_file_is_not_replaced_by_its_namesake(scans):
+    (scans / "masks/é 0.png").unlink()
+    (scans / "images/é 1.png").unlink()
+    dataset = from_table(scans, CLEAN)
+    assert len(dataset.records) == 4
+    assert audited(dataset) == {("unreadable", "images/é 0.png"), ("missing", "images/é 1.png")}
+
+
 def with_folds(folds):
     return "\n".join(map(",".join, zip(CLEAN.split("\n"), ["fold", *folds], strict=True)))
 
