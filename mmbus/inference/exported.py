@@ -41,7 +41,6 @@ def feed(step: dict[str, Any], bgr: np.ndarray, mask: np.ndarray | None = None) 
 
 class ExportedModel:
     def __init__(self, folder: Path) -> None:
-        self.path = str(folder)
         self.recipe = read_json(folder / RECIPE)
         self.threshold, self.trained_on = self.recipe["threshold"], self.recipe["trained_on"]
         self.steps = self.recipe["networks"]

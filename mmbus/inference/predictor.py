@@ -28,7 +28,6 @@ MAX_THREADS = 4
 
 
 class Model(Protocol):
-    path: str
     threshold: float | None
     trained_on: list[str]
 

@@ -30,8 +30,8 @@ def describe(dataset: Dataset) -> str:
 
 
 def write_audit(dataset: Dataset, name: str) -> None:
-    records = dict(zip(dataset.manifest.index, dataset.records, strict=True))
-    groups = [[records[i] for i in rows.index] for _, rows in _duplicates(dataset)]
+    findings = _findings(dataset)
+    groups = [[dataset.records[i] for i in rows.index] for _, rows in _duplicates(dataset)]
     conflicts = [group for group in groups if len({record.label for record in group}) > 1]
     others = [group for group in groups if len({record.label for record in group}) == 1]
     sides = {
@@ -46,8 +46,8 @@ def write_audit(dataset: Dataset, name: str) -> None:
         split=describe_split(dataset),
         counts=_counts(dataset),
         sizes=plots.lesion_sizes(sides),
-        findings=_findings(dataset),
-        absent=[kind for kind in Kind if kind not in _findings(dataset)],
+        findings=findings,
+        absent=[kind for kind in Kind if kind not in findings],
         duplicates={
             f"{heading} ({len(chosen)})": (len(chosen), map(_strip, chosen[:MAX_GROUPS_SHOWN]))
             for heading, chosen in (
