@@ -30,7 +30,9 @@ model = dict(
 )
 
 _base_.train_pipeline[3].scale = _base_.test_pipeline[1].scale = (256, 256)
-train_dataloader = dict(num_workers=0, dataset=dict(pipeline=_base_.train_pipeline))
+train_dataloader = dict(
+    num_workers=0, persistent_workers=False, dataset=dict(pipeline=_base_.train_pipeline)
+)
 val_dataloader = test_dataloader = dict(dataset=dict(pipeline=_base_.test_pipeline))
 
 train_cfg = dict(val_interval=2)

@@ -25,7 +25,9 @@ train_pipeline = [
     dict(type="mmseg.PackSegInputs"),
 ]
 _base_.test_pipeline[1].scale = size
-train_dataloader = dict(batch_size=8, num_workers=0, dataset=dict(pipeline=train_pipeline))
+train_dataloader = dict(
+    batch_size=8, num_workers=0, persistent_workers=False, dataset=dict(pipeline=train_pipeline)
+)
 val_dataloader = dict(dataset=dict(pipeline=_base_.test_pipeline))
 test_dataloader = val_dataloader
 
