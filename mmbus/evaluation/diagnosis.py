@@ -1,6 +1,7 @@
 """Benign against malignant, per lesion image."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 
 import numpy as np
 from scipy.optimize import minimize_scalar
@@ -18,7 +19,8 @@ class Diagnosis:
     """Normal images don't count. Malignant is the positive class, from ``threshold`` up.
 
     A probability of ``None`` means that no lesion was found. It counts as 0 in the AUC, the Brier
-    score and the calibration error, and as a wrong call whatever the label.
+    score and the calibration error, and as a wrong call whatever the label. Only ``ungated_auc``
+    takes such a scan's ``p_if_missed``.
     """
 
     def __init__(
@@ -26,12 +28,14 @@ class Diagnosis:
         labels: Sequence[str],
         p_malignant: Sequence[float | None],
         threshold: float | Sequence[float] = 0.5,
+        p_if_missed: Sequence[float | None] = (),
     ) -> None:
         self.size = len(labels)
         self.labels = np.array(labels, str)
         self.benign, self.malignant = (self.labels == name for name in CLASSES)
         self.counted = self.benign | self.malignant
         self.p = np.array([p or 0.0 for p in p_malignant])
+        self.ungated = np.array([p or other or 0 for p, other in zip_longest(self.p, p_if_missed)])
         called = np.where(self.p >= np.asarray(threshold), "malignant", "benign")
         self.called = np.where([p is None for p in p_malignant], NONE, called)
         self.bin = np.minimum(self.p * BINS, BINS - 1).astype(int)
@@ -50,7 +54,8 @@ class Diagnosis:
         total, error = are.sum(0), self.p - self.malignant
         gaps = weights @ (np.eye(BINS)[self.bin] * (error * self.counted)[:, None])
         return {
-            "auc": self._auc(weights),
+            "auc": self._auc(self.p, weights),
+            "ungated_auc": self._auc(self.ungated, weights),
             "accuracy": ratio(right.sum(0), total),
             "balanced_accuracy": recall.mean(0),
             "sensitivity": recall[1],
@@ -92,10 +97,10 @@ class Diagnosis:
 
         return float(minimize_scalar(loss, bounds=(1 / 3, 3)).x)
 
-    def _auc(self, weights: np.ndarray) -> np.ndarray:
+    def _auc(self, p: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The chance that a malignant image outranks a benign one, with a tie as half."""
-        order = np.argsort(self.p)
-        starts = np.unique(self.p[order], return_index=True)[1]
+        order = np.argsort(p)
+        starts = np.unique(p[order], return_index=True)[1]
         benign, malignant = (
             np.add.reduceat((weights * kind)[:, order], starts, axis=1, dtype=float)
             for kind in (self.benign, self.malignant)

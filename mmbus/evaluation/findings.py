@@ -20,27 +20,29 @@ def decide(
     evidence: Evidence, threshold: float | None = None, regions: Sequence[Region] = ()
 ) -> Prediction:
     """Keep the lesions that score ``MIN_SCORE``, and measure them in the scan's ``regions``."""
-    mask = None
+    mask = p_if_missed = None
     if evidence.detections is not None:
         candidates = evidence.detections
         merged = merge(candidates, threshold)
         lesions = [_measured(each, None, regions) for each in merged if each.score >= MIN_SCORE]
     elif evidence.lesion is not None:
-        mask, lesions, candidates = np.zeros(evidence.lesion.shape, bool), [], []
+        mask, lesions, candidates, places = np.zeros(evidence.lesion.shape, bool), [], [], []
         for lesion, window, piece, is_speck in _pieces(evidence, threshold):
-            candidates += (
-                [] if is_speck else _per_class(lesion, _sharpness(evidence.lesion, window))
-            )
+            if not is_speck:
+                places.append(lesion)
+                candidates += _per_class(lesion, _sharpness(evidence.lesion, window))
             if lesion.score >= MIN_SCORE:
                 mask[window] |= piece
                 lesions += [] if is_speck else [_measured(lesion, piece, regions)]
         lesions.sort(key=lambda each: -each.score)
         mask &= bool(lesions)
+        if places and not lesions:
+            p_if_missed = max(places, key=lambda each: each.score).p_malignant
     else:
         odds = evidence.malignancy
         p = None if odds is None else float(sigmoid(odds.mean(dtype=float)))
         return Prediction(p_malignant=p, threshold=threshold)
-    found = Prediction(lesions, mask, None, threshold, candidates=candidates)
+    found = Prediction(lesions, mask, None, threshold, None, candidates, p_if_missed)
     return replace(found, p_malignant=found.probability)
 
 

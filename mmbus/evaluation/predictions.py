@@ -43,6 +43,7 @@ class Prediction:
     class and down to low scores, for AP and FROC. ``mask`` is bool, at the scan's original size; a
     stored one is read on demand by ``mask_reader``. ``p_malignant`` is ``None`` if no lesion was
     found, which is not the same as benign. It means malignant from ``threshold`` up, or from 0.5.
+    Such a scan may have ``p_if_missed`` instead: how malignant its most lesion-like place looks.
     """
 
     lesions: list[Lesion] | None = None
@@ -51,6 +52,7 @@ class Prediction:
     threshold: float | None = None
     mask_reader: Callable[[], np.ndarray] | None = field(default=None, repr=False)
     candidates: list[Lesion] | None = field(default=None, repr=False)
+    p_if_missed: float | None = None
 
     @property
     def findings(self) -> list[Lesion]:
@@ -101,6 +103,7 @@ def store(prediction: Prediction, folder: Path, name: str) -> dict[str, Any]:
         "mask": mask,
         "result": prediction.label,
         "p_malignant": prediction.p_malignant,
+        "p_if_missed": prediction.p_if_missed,
         "threshold": prediction.threshold,
         "lesions": None if lesions is None else [vars(lesion) for lesion in lesions],
         "candidates": None

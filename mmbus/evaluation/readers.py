@@ -98,8 +98,9 @@ def _image(image: dict[str, Any], folder: Path, names: Names) -> _Entry:
     shapes = [(image["height"], image["width"])] if image.get("width") else []
     reader = partial(read_mask, folder / image["mask"]) if image.get("mask") else None
     lesions, candidates = (_lesions(name, image.get(key)) for key in ("lesions", "candidates"))
-    p, threshold = (_probability(name, image.get(key)) for key in ("p_malignant", "threshold"))
-    prediction = Prediction(lesions, None, p, threshold, reader, candidates)
+    keys = "p_malignant", "threshold", "p_if_missed"
+    p, threshold, p_if_missed = (_probability(name, image.get(key)) for key in keys)
+    prediction = Prediction(lesions, None, p, threshold, reader, candidates, p_if_missed)
     return _Entry(name, record, prediction, shapes + ([reader().shape] if reader else []))
 
 

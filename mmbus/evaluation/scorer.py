@@ -39,7 +39,8 @@ def segmentation(records: Sequence[Record], predictions: Sequence[Prediction]) -
 
 def diagnosis(records: Sequence[Record], predictions: Sequence[Prediction]) -> Diagnosis:
     thresholds = [0.5 if each.threshold is None else each.threshold for each in predictions]
-    return Diagnosis([r.label for r in records], [p.probability for p in predictions], thresholds)
+    found, missed = [p.probability for p in predictions], [p.p_if_missed for p in predictions]
+    return Diagnosis([r.label for r in records], found, thresholds, missed)
 
 
 class Scorer:
@@ -80,5 +81,6 @@ class Scorer:
             table = table.assign(dice=masks.dice, hd95=masks.hd95, marked_pixels=masks.marked)
         if self.diagnosis:
             table["p_malignant"] = np.array([p.probability for p in self.predictions], float)
+            table["p_if_missed"] = np.array([p.p_if_missed for p in self.predictions], float)
             table["called"] = self.diagnosis.called
         return table

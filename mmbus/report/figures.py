@@ -32,6 +32,7 @@ SECTIONS = {
     },
     "Diagnosis": {
         "auc": "AUC",
+        "ungated_auc": "AUC, ungated",
         "accuracy": "Accuracy",
         "balanced_accuracy": "Balanced accuracy",
         "sensitivity": "Sensitivity",

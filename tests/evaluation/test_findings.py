@@ -8,6 +8,7 @@ from mmbus.evaluation.diagnosis import Diagnosis
 from mmbus.evaluation.evidence import Evidence, average
 from mmbus.evaluation.findings import decide
 from mmbus.evaluation.predictions import Lesion
+from mmbus.evaluation.weights import plain
 from mmbus.io.spacing import Region
 
 
@@ -42,6 +43,14 @@ def test_no_lesion_is_not_benign(evidence):
     found = decide(evidence, 0.4)
     assert (found.label, found.lesions, found.p_malignant) == ("no lesion found", [], None)
     assert found.mask is None or not found.mask.any()
+
+
+def test_a_missed_lesion_is_ranked_by_its_likeliest_place_and_is_still_a_wrong_call():
+    maps = odds(square(20, 2, 2, 9, 9)), np.full((1, 1), 2, np.float32)
+    missed, found = (decide(Evidence(None, *maps, presence), 0.5) for presence in (0.1, 0.9))
+    assert (missed.p_if_missed, found.p_if_missed) == (pytest.approx(expit(2)), None)
+    task = Diagnosis(["benign", "malignant"], [0.3, None], 0.5, [None, missed.p_if_missed])
+    assert plain(task).items() >= {"ungated_auc": 1, "auc": 0, "accuracy": 0.5}.items()
 
 
 def test_each_lesion_has_its_own_diagnosis_and_the_spacing_of_its_region():
