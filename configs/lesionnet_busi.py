@@ -2,39 +2,46 @@
 _base_ = ["_base_/busi.py", "_base_/runtime.py"]
 default_scope = "mmseg"
 
-size = 224
+size = 168
 model = dict(
     type="LesionNet",
-    data_preprocessor=dict(type="ScanSegPreprocessor", mean=[114.0], std=[58.0], size_divisor=1),
+    data_preprocessor=dict(type="ScanSegPreprocessor", mean=[0.0], std=[1.0], size_divisor=1),
     backbone=dict(
         type="TimmViT",
         name="vit_small_patch14_dinov2",
         img_size=size,
         out_indices=[2, 5, 8, 10],
-        drop_path_rate=0.05,
+        frozen_blocks=4,
         init_cfg=dict(
             type="StrictPretrained", checkpoint="hf://timm/vit_small_patch14_dinov2.lvd142m"
         ),
     ),
-    head=dict(type="LesionHead", in_channels=[384] * 4, diagnosis_weight=1.0),
+    head=dict(type="LesionHead", in_channels=[384] * 4, bar=2.0),
 )
 
 load = [
     dict(type="LoadImageFromFile"),
     dict(type="mmseg.LoadLesionMask"),
-    dict(type="mmseg.GreySquare", size=336),
+    dict(type="mmseg.GreySquare", size=2 * size),
 ]
 pack = dict(type="mmseg.PackSegInputs", meta_keys=["img_path", "ori_shape", "img_shape", "label"])
 train_pipeline = [
     dict(type="mmseg.Cached", transforms=load),
     dict(type="mmseg.CutColumns", prob=0.4),
     dict(type="mmseg.RandomMarks", prob=0.3),
+    dict(type="mmseg.RandomCloseUp", prob=0.25),
     dict(type="mmseg.RandomView", size=size),
     dict(type="mmseg.RandomScanner", prob=0.5, shadows=0.35, fade=0.2),
     pack,
 ]
 test_pipeline = [dict(type="LoadImageFromFile"), dict(type="mmseg.GreySquare", size=size), pack]
-train_dataloader = dict(batch_size=16, dataset=dict(type="SegScanDataset", pipeline=train_pipeline))
+train_dataloader = dict(
+    batch_size=8,
+    num_workers=0,
+    persistent_workers=False,
+    drop_last=True,
+    dataset=dict(type="SegScanDataset", pipeline=train_pipeline),
+)
 val_dataloader = dict(dataset=dict(type="SegScanDataset", pipeline=test_pipeline))
 test_dataloader = val_dataloader
 val_evaluator = [
@@ -44,7 +51,7 @@ val_evaluator = [
 ]
 test_evaluator = val_evaluator
 
-train_cfg = dict(type="EpochBasedTrainLoop", max_epochs=48, val_interval=8)
+train_cfg = dict(type="EpochBasedTrainLoop", max_epochs=24, val_interval=24)
 # The encoder learns more slowly than the head, and its early blocks most slowly.
 rates = {f"backbone.model.blocks.{i}.": dict(lr_mult=0.035 * 0.85 ** (10 - i)) for i in range(11)}
 optim_wrapper = dict(
@@ -54,10 +61,10 @@ optim_wrapper = dict(
     clip_grad=dict(max_norm=1),
 )
 param_scheduler = [
-    dict(type="LinearLR", start_factor=0.01, by_epoch=False, end=100),
-    dict(type="CosineAnnealingLR", eta_min_ratio=0.01),
+    dict(type="LinearLR", start_factor=0.01, by_epoch=False, end=60),
+    dict(type="CosineAnnealingLR", eta_min_ratio=0.01, convert_to_iter_based=True),
 ]
-auto_scale_lr = dict(enable=False, base_batch_size=16)
+auto_scale_lr = dict(enable=False, base_batch_size=8)
 
 default_hooks = dict(
     calibration=dict(type="CalibrationHook"), visualization=dict(type="SegVisualizationHook")

@@ -3,15 +3,15 @@ _base_ = "../lesionnet_busi.py"
 
 size = 84
 model = dict(
-    backbone=dict(img_size=size, embed_dim=48, out_indices=[1], init_cfg=None),
-    head=dict(in_channels=[48], widths=[8, 16, 16, 32]),
+    backbone=dict(img_size=size, embed_dim=48, out_indices=[1], frozen_blocks=0, init_cfg=None),
+    head=dict(in_channels=[48], widths=[8, 16, 16, 32], bar=None),
 )
 
 _base_.train_pipeline[0].transforms[2].size = 112
-_base_.train_pipeline[3].update(size=size, zoom=(0.9, 1.2))
+_base_.train_pipeline[4].update(size=size, zoom=(0.9, 1.2))
 _base_.test_pipeline[1].size = size
-train_pipeline = [_base_.train_pipeline[0], _base_.train_pipeline[3], _base_.train_pipeline[-1]]
-train_dataloader = dict(batch_size=4, num_workers=0, dataset=dict(pipeline=train_pipeline))
+train_pipeline = [_base_.train_pipeline[0], _base_.train_pipeline[4], _base_.train_pipeline[-1]]
+train_dataloader = dict(batch_size=4, dataset=dict(pipeline=train_pipeline))
 val_dataloader = test_dataloader = dict(dataset=dict(pipeline=_base_.test_pipeline))
 
 train_cfg = dict(max_epochs=20)

@@ -33,4 +33,5 @@ def silence_deprecations() -> None:
 
 def is_not_noise(record: logging.LogRecord) -> bool:
     """A filter for MMEngine's logger."""
-    return not str(record.msg).startswith(_LOG_LINES)
+    message = str(record.msg)
+    return not (message.startswith(_LOG_LINES) or message.endswith("its requires_grad=False"))

@@ -8,4 +8,4 @@ from mmbus.datasets.noise import GaussianNoise
 from mmbus.datasets.scanner import RandomScanner
 from mmbus.datasets.scans import ScanDataset, SegScanDataset
 from mmbus.datasets.square import GreySquare
-from mmbus.datasets.views import CutColumns, RandomView
+from mmbus.datasets.views import CutColumns, RandomCloseUp, RandomView

@@ -50,6 +50,31 @@ class CutColumns(BaseTransform):
 
 
 @register("TRANSFORMS")
+class RandomCloseUp(BaseTransform):
+    """Crops to the lesions, or to some tissue of a normal scan.
+
+    The crop is twice as wide as the lesions, and at least a third of the scan.
+    """
+
+    def __init__(self, prob: float = 0.25) -> None:
+        self.prob = prob
+
+    def transform(self, results: dict[str, Any]) -> dict[str, Any]:
+        if rand() >= self.prob:
+            return results
+        mask = results["gt_seg_map"]
+        sides = np.array(mask.shape[::-1])
+        centre, extent = uniform(0.1, (0.9, 0.6)) * sides, log_uniform(0.1, 0.35) * sides.max()
+        if mask.any():
+            x, y, width, height = cv2.boundingRect(mask)
+            centre, extent = np.array([x + width / 2, y + height / 2]), max(width, height)
+        size = np.minimum(max(2 * extent, sides.max() / 3), sides).astype(int)
+        corner = (centre + uniform(-0.6, -0.4, 2) * size).clip(0, sides - size).astype(int)
+        window = tuple(map(slice, corner[::-1], (corner + size)[::-1]))
+        return results | {key: results[key][window] for key in ("img", "gt_seg_map")}
+
+
+@register("TRANSFORMS")
 class RandomView(BaseTransform):
     """Zooms, stretches, tilts, shifts and mirrors to a square. Most of the lesion stays in view.
 

@@ -63,6 +63,12 @@ def train(cfg: Config, flags: TrainFlags, option_prefix: str = "") -> Path:
     ):
         save_config(cfg, folder)
         runner.logger.info(f"Training on {get_device()}, into {folder}")
+        if not len(runner.train_dataloader):
+            count = len(runner.train_dataloader.dataset)
+            raise MmbusError(
+                f"The {count} training scans don't fill one batch. Add scans, or: "
+                f"--cfg-options {option_prefix}train_dataloader.batch_size=1"
+            )
         try:
             runner.train()
         except WeightsError as error:

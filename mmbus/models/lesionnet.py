@@ -13,30 +13,46 @@ from mmbus.evaluation.findings import decide
 from mmbus.models.heads.lesion import Logits
 from mmbus.registry import register
 
+BLACK = 4
+
 
 @register("MODELS", "mmseg")
 class LesionNet(BaseModel):
-    """Takes grey scans, (B, 1, H, W). ``backbone`` gets them in three channels."""
+    """Takes grey scans from 0 to 255, (B, 1, H, W). ``backbone`` gets them in three channels.
+
+    With ``standardise``, each scan's own brightness and contrast are taken out first.
+    """
 
     def __init__(
         self,
         backbone: dict[str, Any],
         head: dict[str, Any],
+        standardise: bool = True,
         data_preprocessor: dict[str, Any] | None = None,
         **_: None,
     ) -> None:
         super().__init__(data_preprocessor)
+        self.standardise = standardise
         self.backbone = MODELS.build(backbone)
         self.head = MODELS.build(head)
 
     def forward(self, inputs: Tensor, data_samples: Any = None, mode: str = "tensor") -> Any:
-        logits = self.head(inputs, self.backbone(inputs.expand(-1, 3, -1, -1)))
+        scans = _standardised(inputs) if self.standardise else inputs / 64 - 2
+        logits = self.head(scans, self.backbone(scans.expand(-1, 3, -1, -1)))
         if mode == "loss":
             masks = torch.stack([sample.gt_sem_seg.data for sample in data_samples]).float()
             malignant = masks.new_tensor([sample.label == "malignant" for sample in data_samples])
             return self.head.loss(logits, masks, malignant)
-        logits = logits._replace(malignancy=logits.malignancy / self.head.temperature)
+        logits = self.head.calibrated(logits)
         return logits if mode == "tensor" else _describe(logits, data_samples)
+
+
+def _standardised(scans: Tensor) -> Tensor:
+    """Black borders don't count."""
+    lit = (scans > BLACK).float()
+    lit = lit / lit.sum((2, 3), keepdim=True).clamp(min=1)
+    scans = scans - (scans * lit).sum((2, 3), keepdim=True)
+    return scans / ((scans**2 * lit).sum((2, 3), keepdim=True).sqrt() + BLACK / 2)
 
 
 def _describe(logits: Logits, samples: list[Any]) -> list[Any]:

@@ -2,7 +2,14 @@ import numpy as np
 import pytest
 from support import square
 
-from mmbus.datasets import CutColumns, GreySquare, RandomMarks, RandomScanner, RandomView
+from mmbus.datasets import (
+    CutColumns,
+    GreySquare,
+    RandomCloseUp,
+    RandomMarks,
+    RandomScanner,
+    RandomView,
+)
 
 MASK = square(96, 50, 20, 74, 36)
 
@@ -17,6 +24,14 @@ def test_a_view_moves_the_mask_with_the_scan_and_keeps_the_lesion():
         bright, mask = view["img"] > 170, view["gt_seg_map"] > 0
         assert mask.shape == (64, 64) and mask.sum() > 30
         assert (bright ^ mask).sum() < 0.1 * mask.sum()
+
+
+@pytest.mark.parametrize("mask", [MASK, square(96, 0, 80, 10, 96), MASK & False])
+def test_a_close_up_is_smaller_and_keeps_the_whole_lesion(mask):
+    for _ in range(20):
+        view = RandomCloseUp(prob=1)(sample(mask))
+        assert 32 <= len(view["img"]) < 96 and view["gt_seg_map"].sum() == mask.sum()
+        assert np.array_equal(view["img"] == 250, view["gt_seg_map"])
 
 
 def test_a_cut_takes_all_of_a_lesion_or_none_of_it():

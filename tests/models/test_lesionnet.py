@@ -3,7 +3,9 @@ import torch
 from support import build, figures, square
 
 from mmbus.engine.optim import FusedAdamW
+from mmbus.evaluation.findings import decide
 from mmbus.inference.checkpoint import CheckpointModel
+from mmbus.io.images import read_scan, to_bgr
 from mmbus.models.heads.lesion import Logits
 
 
@@ -22,6 +24,27 @@ def test_perfect_logits_lose_nothing_and_a_normal_scan_has_no_diagnosis():
     assert sum(head.loss(logits, masks, torch.tensor([1.0, 0.0])).values()) < 1e-4
     wrong = head.loss(logits, masks, torch.tensor([0.0, 0.0]))
     assert wrong["loss_diagnosis"] == pytest.approx(30 * head.weights[0], rel=1e-3)
+
+
+def test_a_faint_mask_does_not_pass_the_bar():
+    head = build(dict(type="LesionHead", in_channels=[4], bar=2.0), "mmseg")
+    mask = torch.from_numpy(square(16, 2, 2, 9, 9))
+    lesion = torch.stack([torch.where(mask, value, -5.0) for value in (4.0, 1.0, -1.0)])[:, None]
+    presence = head.calibrated(Logits(lesion, lesion, torch.ones(3))).presence
+    assert (presence > 0).tolist() == [True, False, False]
+
+
+def test_gain_changes_nothing(lesionnet, data):
+    model, scan = CheckpointModel(lesionnet[0]), to_bgr(read_scan(data.records[0].image))
+    bright, dark = (decide(model(each)).mask for each in (scan, scan // 2))
+    assert (bright ^ dark).sum() < 0.1 * bright.sum()
+
+
+def test_only_the_later_blocks_learn():
+    settings = dict(type="TimmViT", name="vit_small_patch14_dinov2", embed_dim=12, img_size=42)
+    vit = build(dict(settings, out_indices=[2], frozen_blocks=2)).model
+    learning = {name for name, weight in vit.named_parameters() if weight.requires_grad}
+    assert learning == {f"blocks.2.{name}" for name, _ in vit.blocks[2].named_parameters()}
 
 
 def test_pretrained_weights_fit_another_size_and_depth(tmp_path):

@@ -16,13 +16,15 @@ from mmbus.registry import register
 class TimmViT(BaseModule):
     """Returns the patch tokens after the blocks ``out_indices``, as (B, C, H, W) maps.
 
-    Later blocks are dropped. Other arguments, such as ``img_size``, go to ``timm.create_model``.
+    Later blocks are dropped, and the first ``frozen_blocks`` don't learn, nor do the embeddings.
+    Other arguments, such as ``img_size``, go to ``timm.create_model``.
     """
 
     def __init__(
         self,
         name: str,
         out_indices: Sequence[int],
+        frozen_blocks: int = 0,
         init_cfg: dict[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
@@ -30,6 +32,8 @@ class TimmViT(BaseModule):
         self.out_indices = list(out_indices)
         self.model = timm.create_model(name, depth=max(out_indices) + 1, num_classes=0, **kwargs)
         self.model.norm = nn.Identity()
+        if frozen_blocks:
+            self.model.requires_grad_(False).blocks[frozen_blocks:].requires_grad_(True)
         for module in self.model.modules():
             module.is_init = True  # or MMEngine would call timm's own init_weights afterwards
 

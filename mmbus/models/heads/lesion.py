@@ -16,6 +16,7 @@ from mmbus.models.losses.dice import LesionDiceLoss
 from mmbus.registry import register
 
 _NORM = {"type": "BN"}
+_STEEPNESS, _PRESENCE_SHARE = 2.0, 0.25
 
 
 class Logits(NamedTuple):
@@ -39,6 +40,8 @@ class LesionHead(BaseModule):
         widths: The decoder's width at strides 2, 4 and 8, and then that of the fused maps.
         smoothing: Label smoothing of the diagnosis.
         diagnosis_weight, presence_weight: The weights of those losses beside the mask's.
+        bar: How sure a mask must be for the scan to count as holding a lesion, in mean log-odds.
+            With ``None`` the presence output decides alone.
     """
 
     def __init__(
@@ -48,10 +51,12 @@ class LesionHead(BaseModule):
         smoothing: float = 0.05,
         diagnosis_weight: float = 0.5,
         presence_weight: float = 0.5,
+        bar: float | None = None,
         init_cfg: dict[str, Any] | None = None,
     ) -> None:
         super().__init__(init_cfg)
-        self.smoothing, self.weights = smoothing, (diagnosis_weight, presence_weight)
+        self.smoothing, self.bar = smoothing, bar
+        self.weights = diagnosis_weight, presence_weight
         self.norms = nn.ModuleList(LayerNorm2d(channels) for channels in in_channels)
         self.fuse = nn.ModuleList(nn.Conv2d(channels, widths[-1], 1) for channels in in_channels)
         self.details = nn.ModuleList(
@@ -84,6 +89,14 @@ class LesionHead(BaseModule):
         pooled = torch.cat([last.mean((2, 3)), (last.flatten(2) * likely).sum(2)], 1)
         presence = self.presence(pooled[..., None, None]).flatten().float()
         return Logits(lesion, self.malignancy(last).float(), presence)
+
+    def calibrated(self, logits: Logits) -> Logits:
+        """On other hospitals' scans, a sure mask is a better sign of a lesion than presence."""
+        lesion, malignancy, presence = logits
+        if self.bar is not None:
+            sureness = lesion.relu().sum((1, 2, 3)) / (lesion > 0).sum((1, 2, 3)).clamp(min=1)
+            presence = _STEEPNESS * (sureness + _PRESENCE_SHARE * presence - self.bar)
+        return Logits(lesion, malignancy / self.temperature, presence)
 
     def loss(self, logits: Logits, masks: Tensor, malignant: Tensor) -> dict[str, Tensor]:
         """``masks`` is (B, 1, H, W), and ``malignant`` (B,). Both are of 0.0 and 1.0."""
