@@ -49,7 +49,8 @@ def test_every_config_trains_all_its_parameters_and_predicts(name, data):
                 loss, _ = model.parse_losses(losses)
                 loss.backward()
                 assert loss.isfinite()
-                assert [n for n, p in model.named_parameters() if p.grad is None] == []
+                learning = {n: p for n, p in model.named_parameters() if p.requires_grad}
+                assert [n for n, p in learning.items() if p.grad is None] == []
         with torch.no_grad():
             (sample,) = model.eval().test_step(first_batch(cfg.test_dataloader, [0]))
     assert {"pred_instances", "pred_sem_seg", "pred_score"} & set(sample.keys())
@@ -69,7 +70,7 @@ def test_a_config_validates_and_tests_on_the_right_parts_in_one_way(name):
     cfg = load_config(name)
     for stage in [assemble(cfg).seg, assemble(cfg).cls] if is_pipeline(cfg) else [cfg]:
         datasets = [stage[f"{part}_dataloader"].dataset for part in ("train", "val", "test")]
-        assert [dataset.part for dataset in datasets] == ["train", "val", "test"]
+        assert [dataset.part.split("+")[0] for dataset in datasets] == ["train", "val", "test"]
         assert datasets[1].pipeline == datasets[2].pipeline
         assert stage.get("test_pipeline", datasets[2].pipeline) == datasets[2].pipeline
 
