@@ -17,7 +17,7 @@ finder.install()
 
 
 def load(*runs: str | Path | Sequence[str | Path]) -> "Predictor":
-    """Load a run, a checkpoint or an export, or several as an ensemble."""
+    """Load a run, a checkpoint or an export, several as an ensemble, or else the shipped model."""
     from mmbus.inference.predictor import Predictor
 
     return Predictor(

@@ -1,4 +1,4 @@
-"""The configs that ship with mmbus."""
+"""The configs and the model that ship with mmbus."""
 
 from pathlib import Path
 
@@ -7,6 +7,8 @@ from mmbus.errors import MmbusError
 _PACKAGE = Path(__file__).parent
 # A wheel holds the configs inside the package, and a checkout beside it.
 CONFIGS = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+WEIGHTS = _PACKAGE / "weights"
+SHIPPED = "mmbus://lesionnet"
 
 
 def shipped_configs() -> dict[str, Path]:

@@ -13,9 +13,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--model",
         nargs="+",
         action="extend",
-        required=True,
+        default=[],
         metavar="RUN",
-        help="a run, checkpoint or export, or several as an ensemble",
+        help="a run, checkpoint or export, or several as an ensemble (default: the shipped model)",
     )
     parser.add_argument("--fold", type=int, metavar="K", help="of a data set (default: all scans)")
     parser.add_argument("--part", choices=["train", "val", "test", "all"], help="default: test")

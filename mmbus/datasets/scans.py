@@ -23,7 +23,7 @@ class ScanDataset(BaseDataset):
     Args:
         data_root: The folder that ``mmbus prepare`` wrote.
         fold: Which fold.
-        part: "train", "val", "test" or "all".
+        part: "train", "val", "test", "train+test" or "all".
         normals: Whether to include the scans without a lesion.
         inner: 0 or 1 to keep only that half of the part, for cross-fitting.
     """
@@ -42,7 +42,7 @@ class ScanDataset(BaseDataset):
     ) -> None:
         self.fold, self.part, self.normals, self.inner = fold, part, normals, inner
         self.worker_seed = WorkerSeed()
-        super().__init__(data_root=data_root, test_mode=part != "train", **kwargs)
+        super().__init__(data_root=data_root, test_mode="train" not in part, **kwargs)
 
     def prepare_data(self, idx: int) -> Any:
         self.worker_seed.follow()

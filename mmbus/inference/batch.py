@@ -21,7 +21,7 @@ from mmbus.report.outputs import GALLERY, check_target, writing
 class PredictFlags:
     """The flags of ``mmbus predict``."""
 
-    model: Sequence[str]
+    model: Sequence[str] = ()
     fold: int | None = None
     part: str | None = None
     pixel_mm: float | None = None

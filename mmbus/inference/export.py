@@ -17,6 +17,7 @@ from mmbus.inference.exported import INTERPOLATIONS, RECIPE, ExportedModel, feed
 from mmbus.inference.quantise import fold_constants, quantise_convolutions, quantise_products
 from mmbus.io.files import staged, write_json
 from mmbus.io.images import read_scan, to_bgr
+from mmbus.models.onnx_weights import describe_weights
 from mmbus.models.scan_model import ScanModel
 from mmbus.prepare.dataset import Dataset, is_dataset
 from mmbus.prepare.phantoms import phantom
@@ -71,11 +72,15 @@ def export(run: str | Path, out: Path, flags: ExportFlags) -> float:
         for name, network in networks.items():
             path, mask = draft / f"{name}.onnx", np.ones(phantoms[0].shape[:2], bool)
             _trace(name, network, feed(steps[name], phantoms[0], mask), path)
-            fold_constants(path)
+            if name == "lesionnet":
+                recipe["weights"] = describe_weights(path, model.network.model, model.config)
+            else:
+                fold_constants(path)
             if flags.int8 and name == "segmenter":
                 quantise_convolutions(path, [feed(steps[name], scan) for scan in training])
             elif flags.int8 and name != "classifier":
-                quantise_products(path)
+                # Rounding hurts LesionNet most in the four layers of its first block.
+                quantise_products(path, precise=4 if name == "lesionnet" else 0)
         write_json(draft / RECIPE, recipe | {"trained_on": model.trained_on})
         scans = [*_scans(model, flags, "val", CHECK_SCANS), *phantoms, 0 * phantoms[0][:150]]
         exported = ExportedModel(draft)
@@ -154,5 +159,7 @@ def _trace(name: str, network: ScanModel, image: np.ndarray, path: Path) -> None
             output_names=list(graph.outputs),
             dynamic_axes={"image": {0: "height", 1: "width"}} if name == "detector" else None,
             opset_version=17,
+            # Unfolded, the weights keep their names and can be read back to fine-tune.
+            do_constant_folding=name != "lesionnet",
             **newer,
         )

@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
+from mmbus.catalog import SHIPPED, WEIGHTS
 from mmbus.errors import MmbusError
 from mmbus.evaluation.evidence import Evidence, average
 from mmbus.evaluation.findings import decide
@@ -35,12 +36,10 @@ class Model(Protocol):
 
 
 class Predictor:
-    """Several ``runs`` are an ensemble."""
+    """Several ``runs`` are an ensemble. Without any, it is the model that ships with mmbus."""
 
-    def __init__(self, runs: Sequence[str | os.PathLike]) -> None:
-        if not runs:
-            raise MmbusError("Name a run, a checkpoint or an export to load.")
-        runs = [os.fspath(run) for run in runs]
+    def __init__(self, runs: Sequence[str | os.PathLike] = ()) -> None:
+        runs = [os.fspath(run) for run in runs] or [SHIPPED]
         self.models = [_open(str(run)) for run in runs]
         thresholds = [model.threshold for model in self.models if model.threshold is not None]
         self.threshold = float(np.mean(thresholds)) if thresholds else None
@@ -102,7 +101,7 @@ def ahead(work: Callable[..., Done], jobs: Iterable[tuple[Any, ...]]) -> Iterato
 
 
 def _open(run: str) -> Model:
-    if folder := find_export(run):
+    if folder := find_export(WEIGHTS if run == SHIPPED else run):
         return ExportedModel(folder)
     if "://" not in run and not Path(run).exists():
         raise MmbusError(f"There is no run, checkpoint or export at {run}.")

@@ -48,20 +48,23 @@ def quantise_convolutions(path: Path, images: Sequence[np.ndarray]) -> None:
             )
 
 
-def quantise_products(path: Path) -> None:
+def quantise_products(path: Path, precise: int = 0) -> None:
     """Quantise the large linear layers. Their inputs are scaled anew for each scan.
 
     Weights keep to 7 bits, so that no sum overflows on x86 processors without VNNI instructions.
+    The first ``precise`` layers get 8 unsigned bits, which are as safe, but slower.
     """
     graph = onnx.load(path).graph
     names = [node.name for node in _heavy(graph, "MatMul")]
     names += [f"{node.name}_MatMul" for node in _heavy(graph, "Gemm")]
     names = [name for name in names if "bbox_head" not in name]  # its rounding moves the boxes
-    if names:
-        with _quiet():
-            quantization.quantize_dynamic(
-                path, path, ["MatMul"], per_channel=True, reduce_range=True, nodes_to_quantize=names
-            )
+    unsigned = {"weight_type": quantization.QuantType.QUInt8}
+    for layers, bits in (names[precise:], {"reduce_range": True}), (names[:precise], unsigned):
+        if layers:
+            with _quiet():
+                quantization.quantize_dynamic(
+                    path, path, ["MatMul"], per_channel=True, nodes_to_quantize=layers, **bits
+                )
 
 
 def _heavy(graph: onnx.GraphProto, kind: str) -> list[onnx.NodeProto]:

@@ -21,6 +21,7 @@ from mmbus.models.necks.afpn import AFPN
 from mmbus.models.necks.concat_fuse import ConcatFuse
 from mmbus.models.necks.eca import ECA
 from mmbus.models.necks.pooled_fpn import PooledFPN
+from mmbus.models.onnx_weights import read_export
 from mmbus.models.preprocessors import ScanDetPreprocessor, ScanSegPreprocessor
 from mmbus.models.ucapsnet import UCapsNet
 from mmbus.models.weights import StrictPretrained

@@ -62,15 +62,15 @@ class Dataset:
         self.test_only = self.info["split"] == "test-only"
 
     def part(self, fold: int, part: str) -> list[Record]:
-        """Return the training, validation or test scans of a fold, or "all" scans."""
+        """Return the training, validation or test scans of a fold, several as "a+b", or "all"."""
         if part == "all" or (self.test_only and part == "test"):
             return self.records
         if self.test_only:
             raise MmbusError(f"{self.root} is for testing only, so it has no {part} part.")
         self.check_fold(fold)
-        if part not in PARTS:
+        if not set(part.split("+")) <= set(PARTS):
             raise MmbusError(f"There is no part {part!r}. Choose from {', '.join(PARTS)}, all.")
-        chosen = self.manifest[f"part_{fold}"] == part
+        chosen = self.manifest[f"part_{fold}"].isin(part.split("+"))
         return [record for record, keep in zip(self.records, chosen, strict=True) if keep]
 
     def statistics(self, fold: int) -> dict[str, list[float]]:

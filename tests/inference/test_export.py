@@ -1,12 +1,15 @@
 import numpy as np
 import pytest
+import torch
 from support import predictions, python
 
 import mmbus
 from mmbus.errors import MmbusError
 from mmbus.inference import graphs
+from mmbus.inference.checkpoint import CheckpointModel
 from mmbus.inference.export import ExportFlags, export
 from mmbus.io.images import read_scan
+from mmbus.models.onnx_weights import read_export
 
 
 def assert_alike(run, exported, data):
@@ -30,9 +33,11 @@ def test_the_pair(pair, exported_pair, data):
     assert_alike(pair[0], exported_pair, data)
 
 
-def test_lesionnet(lesionnet, data, tmp_path):
+def test_lesionnet_and_its_weights_read_back(lesionnet, data, tmp_path):
     export(lesionnet[0], tmp_path, ExportFlags())
     assert_alike(lesionnet[0], tmp_path, data)
+    original = CheckpointModel(lesionnet[0], "cpu").network.model.state_dict()
+    torch.testing.assert_close(read_export(tmp_path)["state_dict"], dict(original))
 
 
 def test_int8_and_fewer_proposals(detector, pair, tmp_path, monkeypatch):

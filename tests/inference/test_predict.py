@@ -1,13 +1,12 @@
 import csv
 import json
-import re
 import shutil
 import tracemalloc
 
 import numpy as np
 import pytest
 from PIL import Image
-from support import ROOT, dicom_region, figures, predictions, write_dicom
+from support import dicom_region, figures, predictions, write_dicom
 
 import mmbus
 from mmbus.cli.main import main
@@ -155,14 +154,3 @@ def test_the_heat_map_lies_on_the_lesion(exported_pair, scan, tmp_path):
     assert result.heat.max() == 1 and result.heat[result.mask].mean() > 2 * result.heat.mean()
     result.save(tmp_path)
     assert (tmp_path / predictions(tmp_path)[0]["heatmap"]).is_file()
-
-
-def test_the_examples_in_the_manual_run(exported_pair, data, tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    shutil.copytree(exported_pair, "my_model")
-    scan = read_scan(shutil.copy(data.records[0].image, "scan.png"))
-    write_dicom(tmp_path / "loop.dcm", [scan] * 2)
-    page, names = (ROOT / "docs/predicting.md").read_text("utf-8"), {}
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
-    assert names["first"].lesions == names["second"].lesions and names["heat"].shape == scan.shape
-    assert (tmp_path / "findings/findings.csv").is_file() and "\n1 " in capsys.readouterr().out

@@ -16,7 +16,7 @@ from mmbus.models.losses.dice import LesionDiceLoss
 from mmbus.registry import register
 
 _NORM = {"type": "BN"}
-_STEEPNESS, _PRESENCE_SHARE = 2.0, 0.25
+_STEEPNESS, _PRESENCE_SHARE = 2.0, 0.1
 
 
 class Logits(NamedTuple):
