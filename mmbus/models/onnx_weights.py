@@ -70,7 +70,7 @@ def read_export(folder: Path) -> dict[str, Any]:
 
 
 @CheckpointLoader.register_scheme(prefixes="mmbus://")
-def _load_shipped(filename: str, map_location: Any = None) -> dict[str, Any]:
+def load_from_mmbus(filename: str, map_location: Any = None) -> dict[str, Any]:
     if filename != SHIPPED:
         raise MmbusError(f"There is no {filename}. The shipped model is {SHIPPED}")
     return read_export(WEIGHTS)
