@@ -26,6 +26,14 @@ def shrunk(name):
     return cfg
 
 
+def frozen(cfg, model):
+    """The parameters that ``frozen_blocks`` names: those blocks, and the embeddings before them."""
+    count = cfg.model.backbone.get("frozen_blocks", 0)
+    parts = ["cls_token", "pos_embed", "patch_embed.", *(f"blocks.{i}." for i in range(count))]
+    starts = tuple(f"backbone.model.{part}" for part in parts if count)
+    return [name for name, _ in model.named_parameters() if name.startswith(starts)]
+
+
 def first_batch(loader, picks):
     dataset = DATASETS.build(loader.dataset)
     return pseudo_collate([dataset[i] for i in picks])
@@ -49,8 +57,8 @@ def test_every_config_trains_all_its_parameters_and_predicts(name, data):
                 loss, _ = model.parse_losses(losses)
                 loss.backward()
                 assert loss.isfinite()
-                learning = {n: p for n, p in model.named_parameters() if p.requires_grad}
-                assert [n for n, p in learning.items() if p.grad is None] == []
+                idle = [n for n, p in model.named_parameters() if p.grad is None]
+                assert idle == frozen(cfg, model)
         with torch.no_grad():
             (sample,) = model.eval().test_step(first_batch(cfg.test_dataloader, [0]))
     assert {"pred_instances", "pred_sem_seg", "pred_score"} & set(sample.keys())
@@ -70,7 +78,8 @@ def test_a_config_validates_and_tests_on_the_right_parts_in_one_way(name):
     cfg = load_config(name)
     for stage in [assemble(cfg).seg, assemble(cfg).cls] if is_pipeline(cfg) else [cfg]:
         datasets = [stage[f"{part}_dataloader"].dataset for part in ("train", "val", "test")]
-        assert [dataset.part.split("+")[0] for dataset in datasets] == ["train", "val", "test"]
+        trains_on = "train+test" if name == "lesionnet_shipped_busi" else "train"
+        assert [dataset.part for dataset in datasets] == [trains_on, "val", "test"]
         assert datasets[1].pipeline == datasets[2].pipeline
         assert stage.get("test_pipeline", datasets[2].pipeline) == datasets[2].pipeline
 
