@@ -42,7 +42,9 @@ def decide(
         odds = evidence.malignancy
         p = None if odds is None else float(sigmoid(odds.mean(dtype=float)))
         return Prediction(p_malignant=p, threshold=threshold)
-    found = Prediction(lesions, mask, None, threshold, None, candidates, p_if_missed)
+    found = Prediction(
+        lesions, mask, None, threshold, candidates=candidates, p_if_missed=p_if_missed
+    )
     return replace(found, p_malignant=found.probability)
 
 

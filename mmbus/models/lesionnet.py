@@ -18,9 +18,9 @@ BLACK = 4
 
 @register("MODELS", "mmseg")
 class LesionNet(BaseModel):
-    """Takes grey scans from 0 to 255, (B, 1, H, W). ``backbone`` gets them in three channels.
+    """Takes grey scans, (B, 1, H, W). ``backbone`` gets them in three channels.
 
-    With ``standardise``, each scan's own brightness and contrast are taken out first.
+    With ``standardise`` they run from 0 to 255, and lose their own brightness and contrast here.
     """
 
     def __init__(
@@ -37,7 +37,7 @@ class LesionNet(BaseModel):
         self.head = MODELS.build(head)
 
     def forward(self, inputs: Tensor, data_samples: Any = None, mode: str = "tensor") -> Any:
-        scans = _standardised(inputs) if self.standardise else inputs / 64 - 2
+        scans = _standardised(inputs) if self.standardise else inputs
         logits = self.head(scans, self.backbone(scans.expand(-1, 3, -1, -1)))
         if mode == "loss":
             masks = torch.stack([sample.gt_sem_seg.data for sample in data_samples]).float()

@@ -1,6 +1,5 @@
 """LesionNet's export as a checkpoint, so that the shipped weights are stored only once."""
 
-import copy
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +34,7 @@ def describe_weights(path: Path, model: nn.Module, cfg: Any) -> dict[str, Any]:
         node.input[:] = [renamed.get(name, name) for name in node.input]
     onnx.save(file, path)
 
-    settings = copy.deepcopy(cfg.model.to_dict())
+    settings = cfg.model.to_dict()
     settings["backbone"]["init_cfg"] = None
     pipeline = [dict(step) for step in cfg.test_dataloader.dataset.pipeline]
     config = {"default_scope": cfg.default_scope, "model": settings}
