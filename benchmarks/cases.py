@@ -9,15 +9,15 @@ import torch
 from mmengine.config import Config
 
 import mmbus.plugin  # noqa: F401
-from mmbus.engine.pipeline import assemble
+from mmbus.data.dataset import CLASSES, Dataset
+from mmbus.data.phantoms import phantom
 from mmbus.engine.settings import choose_data, load_config, walk
 from mmbus.io.images import write_png
 from mmbus.models.scan_model import ScanModel
 from mmbus.models.stock import to_stock
 from mmbus.models.weights import read_weights
 from mmbus.prepare.build import prepare
-from mmbus.prepare.dataset import CLASSES, Dataset
-from mmbus.prepare.phantoms import phantom
+from mmbus.workflows.ucapsnet import assemble
 
 CONFIGS = {"dfaster": "dfaster_busi", "unet": "ucapsnet_seg_busi", "capsule": "ucapsnet_cls_busi"}
 BUSI_SIZE = (600, 500)

@@ -15,7 +15,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 import mmbus.plugin  # noqa: F401
 from mmbus.engine.runs import stock_runner
-from mmbus.engine.training import use_mixed_precision
+from mmbus.workflows.training import use_mixed_precision
 
 GPU = torch.cuda.is_available()
 WARM_UP = 20 if GPU else 2

@@ -21,8 +21,8 @@ def make_models(family: str, folder: Path) -> None:
     import torch
 
     from mmbus.engine.provenance import stamp
-    from mmbus.inference import agreement
-    from mmbus.inference.export import ExportFlags, export
+    from mmbus.export import agreement
+    from mmbus.export.exporter import ExportFlags, export
 
     stages = {"dfaster": 384} if family == "dfaster" else {"unet": 256, "capsule": 128}
     for stage, size in stages.items():

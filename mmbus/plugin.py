@@ -6,6 +6,6 @@ import mmbus.compat.stack
 import mmbus.compat.distributed
 import mmbus.datasets
 import mmbus.engine.hooks
+import mmbus.engine.metrics
 import mmbus.engine.optim
-import mmbus.evaluation.metrics
 import mmbus.models  # noqa: F401

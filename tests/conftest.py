@@ -7,13 +7,13 @@ import pytest
 import torch
 
 import mmbus.plugin  # noqa: F401
-from mmbus.engine import testing
-from mmbus.engine.pipeline import train_pipeline
+from mmbus.data.phantoms import write_phantoms
 from mmbus.engine.settings import load_config
-from mmbus.engine.training import TrainFlags, train
-from mmbus.inference.export import ExportFlags, export
+from mmbus.export.exporter import ExportFlags, export
 from mmbus.prepare.build import prepare
-from mmbus.prepare.phantoms import write_phantoms
+from mmbus.workflows import testing
+from mmbus.workflows.training import TrainFlags, train
+from mmbus.workflows.ucapsnet import train_pipeline
 
 
 @pytest.fixture(autouse=True)

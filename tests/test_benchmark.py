@@ -7,7 +7,7 @@ from counts import head_work
 from support import build, detection_sample
 
 from mmbus.engine.settings import load_config
-from mmbus.inference import agreement
+from mmbus.export import agreement
 from mmbus.models.stock import to_stock
 
 

@@ -7,8 +7,8 @@ from support import build
 
 import mmbus
 from mmbus.catalog import shipped_configs
-from mmbus.engine.pipeline import assemble, is_pipeline
 from mmbus.engine.settings import choose_data, load_config, walk
+from mmbus.workflows.ucapsnet import assemble, is_pipeline
 
 
 def shrunk(name):

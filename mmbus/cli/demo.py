@@ -11,6 +11,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from mmbus.demo import demo
+    from mmbus.workflows.demo import demo
 
     demo(args.out)

@@ -26,7 +26,7 @@ def run(args: argparse.Namespace) -> None:
     import mmbus.plugin  # noqa: F401
 
     # isort: split
-    from mmbus.inference.export import ExportFlags, export
+    from mmbus.export.exporter import ExportFlags, export
 
     gap = export(args.model, args.out, fill(ExportFlags, args))
     print(

@@ -16,6 +16,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from mmbus.inference.masks import make_masks
+    from mmbus.workflows.masks import make_masks
 
     print(f"The masks are in {make_masks(args.runs, args.out, args.data, args.overwrite)}")

@@ -27,6 +27,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from mmbus.inference.batch import PredictFlags, predict
+    from mmbus.workflows.predicting import PredictFlags, predict
 
     predict(args.inputs, args.out, fill(PredictFlags, args))

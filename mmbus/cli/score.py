@@ -34,8 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from mmbus.report.scores import describe
-    from mmbus.report.scoring import ScoreFlags, score
+    from mmbus.report.results import describe
+    from mmbus.workflows.scoring import ScoreFlags, score
 
     score(args.data, args.predictions, args.out, fill(ScoreFlags, args))
     print(describe(args.out))

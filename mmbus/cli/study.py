@@ -54,8 +54,8 @@ def run(args: argparse.Namespace) -> None:
     import mmbus.plugin  # noqa: F401
 
     # isort: split
+    from mmbus.datasets.locate import open_dataset
     from mmbus.engine.settings import parse_options
-    from mmbus.prepare.locate import open_dataset
     from mmbus.study.plan import Study
     from mmbus.study.running import run_study
 

@@ -23,10 +23,10 @@ def run(args: argparse.Namespace) -> None:
     # isort: split
     from mmengine.dist import is_main_process
 
-    from mmbus.engine.pipeline import assemble, is_pipeline
     from mmbus.engine.settings import load_config, parse_options
-    from mmbus.engine.testing import TestFlags, test
-    from mmbus.report.scores import describe
+    from mmbus.report.results import describe
+    from mmbus.workflows.testing import TestFlags, test
+    from mmbus.workflows.ucapsnet import assemble, is_pipeline
 
     cfg = load_config(args.config, parse_options(args.cfg_options))
     folder = test(

@@ -30,11 +30,11 @@ def run(args: argparse.Namespace) -> None:
     # isort: split
     from mmengine.dist import is_main_process
 
-    from mmbus.engine.pipeline import is_pipeline, train_pipeline
     from mmbus.engine.runs import find_checkpoint
     from mmbus.engine.settings import load_config, parse_options
-    from mmbus.engine.training import TrainFlags, train
-    from mmbus.report.scores import describe
+    from mmbus.report.results import describe
+    from mmbus.workflows.training import TrainFlags, train
+    from mmbus.workflows.ucapsnet import is_pipeline, train_pipeline
 
     cfg = load_config(args.config, parse_options(args.cfg_options))
     flags = fill(TrainFlags, args)

@@ -4,11 +4,11 @@ from typing import Any
 
 from mmengine.logging import print_log
 
+from mmbus.data.dataset import CLASSES, Record
+from mmbus.datasets.locate import open_dataset
 from mmbus.datasets.scans import ScanDataset
 from mmbus.datasets.stage_masks import REFERENCE, StageMasks, default_folder
 from mmbus.errors import MmbusError
-from mmbus.prepare.dataset import CLASSES, Record
-from mmbus.prepare.locate import open_dataset
 from mmbus.registry import register
 
 

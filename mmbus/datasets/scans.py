@@ -6,11 +6,11 @@ import numpy as np
 from mmengine.dataset import BaseDataset
 from mmengine.logging import print_log
 
+from mmbus.data.dataset import CLASSES, LABELS, Record
+from mmbus.data.folds import deal
+from mmbus.datasets.locate import open_dataset
 from mmbus.datasets.worker_seed import WorkerSeed
 from mmbus.errors import MmbusError
-from mmbus.prepare.dataset import CLASSES, LABELS, Record
-from mmbus.prepare.folds import deal
-from mmbus.prepare.locate import open_dataset
 from mmbus.registry import register
 
 INNER_FOLDS = 2

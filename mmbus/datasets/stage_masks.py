@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from mmbus.data.dataset import Record
 from mmbus.errors import MmbusError
 from mmbus.io.files import read_json
-from mmbus.prepare.dataset import Record
 
 REFERENCE = "reference"
 INDEX = "masks.json"

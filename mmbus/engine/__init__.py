@@ -1,1 +1,1 @@
-"""Hooks, and the glue around MMEngine's stock Runner."""
+"""Configs, runs, hooks and metrics: the glue around MMEngine's stock Runner."""

@@ -10,9 +10,9 @@ from typing import Any
 from mmengine.config import Config, DictAction
 
 from mmbus.catalog import config_path
+from mmbus.datasets.locate import open_dataset
 from mmbus.datasets.stage_masks import REFERENCE, StageMasks, default_folder
 from mmbus.errors import MmbusError
-from mmbus.prepare.locate import open_dataset
 
 LOADERS = ("train_dataloader", "val_dataloader", "test_dataloader")
 SHORTHANDS = ("data_root", "fold", "masks")

@@ -1,1 +1,1 @@
-"""Metrics as plain NumPy functions. ``metrics`` has their registered wrappers."""
+"""Metrics as plain NumPy functions, their intervals, and readers of stored predictions."""

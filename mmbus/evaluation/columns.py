@@ -7,10 +7,10 @@ from unicodedata import normalize
 
 import pandas as pd
 
+from mmbus.data.dataset import Dataset
 from mmbus.errors import MmbusError
 from mmbus.evaluation.names import Names
 from mmbus.io.names import listed
-from mmbus.prepare.dataset import Dataset
 
 BLANK = "(blank)"
 _EXPECTED = "It must be UTF-8 CSV whose first line is the header."

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from mmbus.evaluation.boxes import iou
+from mmbus.data.dataset import CLASSES
+from mmbus.evaluation.bootstrap import Figures, mean, mean_of_defined
 from mmbus.evaluation.matching import PerImage, rank
-from mmbus.evaluation.predictions import MIN_SCORE, Lesion
-from mmbus.evaluation.weights import Figures, mean, mean_of_defined
-from mmbus.prepare.dataset import CLASSES
+from mmbus.findings.boxes import iou
+from mmbus.findings.predictions import MIN_SCORE, Lesion
 
 FROC_RATES = (0.125, 0.25, 0.5, 1, 2, 4, 8)
 

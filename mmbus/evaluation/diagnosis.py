@@ -7,9 +7,9 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_expit, logit
 
-from mmbus.evaluation.predictions import NONE
-from mmbus.evaluation.weights import Figures, mean, ratio
-from mmbus.prepare.dataset import CLASSES
+from mmbus.data.dataset import CLASSES
+from mmbus.evaluation.bootstrap import Figures, mean, ratio
+from mmbus.findings.predictions import NONE
 
 CALLS = (*CLASSES, NONE)
 BINS = 10

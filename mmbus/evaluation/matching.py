@@ -10,8 +10,8 @@ import numpy as np
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from mmbus.evaluation.predictions import Lesion
-from mmbus.evaluation.weights import ratio
+from mmbus.evaluation.bootstrap import ratio
+from mmbus.findings.predictions import Lesion
 
 PerImage = Sequence[Sequence[Lesion]]
 IOUS = 10  # 0.50, 0.55, ... 0.95

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from mmbus.data.dataset import Record
 from mmbus.errors import MmbusError
 from mmbus.io.names import ByPath, endings, listed
-from mmbus.prepare.dataset import Record
 
 
 class Names:

@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 from pycocotools import mask as rle
 
+from mmbus.data.dataset import CLASSES, Dataset, Record
 from mmbus.errors import MmbusError
 from mmbus.evaluation.names import Names, refuse
-from mmbus.evaluation.predictions import MIN_SCORE, Lesion, Prediction
+from mmbus.findings.predictions import MIN_SCORE, Lesion, Prediction
 from mmbus.io.files import read_json
 from mmbus.io.images import SUFFIXES, read_mask
-from mmbus.prepare.dataset import CLASSES, Dataset, Record
 
 _MASK_ENDING = re.compile(r"[_-](mask|pred)$", re.IGNORECASE)
 

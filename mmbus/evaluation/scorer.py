@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from mmbus.data.dataset import Record
 from mmbus.errors import MmbusError
+from mmbus.evaluation.bootstrap import Figures, Task
 from mmbus.evaluation.detection import Detection
 from mmbus.evaluation.diagnosis import Diagnosis
-from mmbus.evaluation.predictions import Lesion, Prediction
 from mmbus.evaluation.segmentation import Segmentation
-from mmbus.evaluation.weights import Figures, Task
-from mmbus.prepare.dataset import Record
+from mmbus.findings.predictions import Lesion, Prediction
 
 _ROWS_AT_ONCE = 128
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from mmbus.evaluation.weights import Figures, mean, ratio
+from mmbus.evaluation.bootstrap import Figures, mean, ratio
 
 SURFACE_TOLERANCE = 5
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))

@@ -6,8 +6,8 @@ from itertools import product
 import cv2
 import numpy as np
 
-from mmbus.evaluation.boxes import cover
-from mmbus.evaluation.predictions import Lesion, Prediction
+from mmbus.findings.boxes import cover
+from mmbus.findings.predictions import Lesion, Prediction
 
 GRID = 7
 MARGIN = 0.35

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from mmbus.data.dataset import Dataset, is_dataset
 from mmbus.errors import MmbusError
 from mmbus.io.files import visible_files
 from mmbus.io.images import from_array
 from mmbus.io.scans import Scan, holds_scan, read_frames, stem
 from mmbus.io.spacing import Region
-from mmbus.prepare.dataset import Dataset, is_dataset
 
 Input = str | os.PathLike | np.ndarray | Image.Image
 _MASK_ENDING = re.compile(r"_mask(_\d+)?$", re.IGNORECASE)

@@ -14,11 +14,11 @@ from PIL import Image
 
 from mmbus.catalog import SHIPPED, WEIGHTS
 from mmbus.errors import MmbusError
-from mmbus.evaluation.evidence import Evidence, average
-from mmbus.evaluation.findings import decide
-from mmbus.evaluation.predictions import Prediction
+from mmbus.findings.decoding import decide
+from mmbus.findings.evidence import Evidence, average
+from mmbus.findings.predictions import Prediction
+from mmbus.inference.backends.exported import ExportedModel, find_export
 from mmbus.inference.explain import heat_map
-from mmbus.inference.exported import ExportedModel, find_export
 from mmbus.inference.inputs import Input, Item, find_items
 from mmbus.inference.results import Result
 from mmbus.io.images import to_bgr
@@ -105,6 +105,8 @@ def _open(run: str) -> Model:
         return ExportedModel(folder)
     if "://" not in run and not Path(run).exists():
         raise MmbusError(f"There is no run, checkpoint or export at {run}.")
-    from mmbus.inference.checkpoint import CheckpointModel  # only this back end needs torch
+    from mmbus.inference.backends.checkpoint import (
+        CheckpointModel,  # only this back end needs torch
+    )
 
     return CheckpointModel(run)

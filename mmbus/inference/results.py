@@ -8,11 +8,11 @@ import numpy as np
 from PIL import Image
 
 from mmbus.errors import MmbusError
-from mmbus.evaluation.predictions import Prediction, store
+from mmbus.findings.predictions import Prediction, store
+from mmbus.inference.writers.folder import Outputs, writing
 from mmbus.io.images import SUFFIXES
 from mmbus.io.scans import stem
 from mmbus.report.drawing import draw_result
-from mmbus.report.outputs import Outputs, writing
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,8 +8,8 @@ from mmengine.registry import MODELS
 from mmengine.structures import PixelData
 from torch import Tensor
 
-from mmbus.evaluation.evidence import Evidence
-from mmbus.evaluation.findings import decide
+from mmbus.findings.decoding import decide
+from mmbus.findings.evidence import Evidence
 from mmbus.models.heads.lesion import Logits
 from mmbus.registry import register
 

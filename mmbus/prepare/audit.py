@@ -31,7 +31,7 @@ class Kind(Enum):
         self.heading, self.action = heading, action
 
 
-class Finding(NamedTuple):
+class Problem(NamedTuple):
     kind: Kind
     source: str
     detail: str = ""

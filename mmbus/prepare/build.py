@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from mmbus.data.dataset import BOX, LABELS, Dataset, is_dataset
+from mmbus.data.folds import given_folds, grouped_folds, paper_split
 from mmbus.errors import MmbusError
 from mmbus.io.files import staged, write_json
 from mmbus.io.names import listed
-from mmbus.prepare.audit import Finding, Kind
+from mmbus.prepare.audit import Kind, Problem
 from mmbus.prepare.coco import write_coco
-from mmbus.prepare.dataset import BOX, LABELS, Dataset, is_dataset
 from mmbus.prepare.duplicates import find_pairs
-from mmbus.prepare.folds import given_folds, grouped_folds, paper_split
 from mmbus.prepare.groups import join, pseudonyms
 from mmbus.prepare.listing import Listing, listing
 from mmbus.prepare.store import Stored, statistics, store_all
@@ -117,19 +117,19 @@ def _folds(split: str, manifest: pd.DataFrame, own: list[str], seed: int) -> dic
     return dict(enumerate(grouped_folds(labels, groups, seed)))
 
 
-def _group_findings(manifest: pd.DataFrame) -> list[Finding]:
+def _group_findings(manifest: pd.DataFrame) -> list[Problem]:
     findings = [
-        Finding(Kind.CONFLICT, " = ".join(copies["source"]), ", ".join(copies["label"]))
+        Problem(Kind.CONFLICT, " = ".join(copies["source"]), ", ".join(copies["label"]))
         for _, copies in manifest.groupby("duplicates", sort=False)
         if copies["label"].nunique() > 1
     ]
     unknown = manifest["source"][manifest["patient"] == ""]
     if len(unknown) < len(manifest):
-        findings += [Finding(Kind.NO_PATIENT, source) for source in unknown]
+        findings += [Problem(Kind.NO_PATIENT, source) for source in unknown]
     return findings
 
 
-def _check_usable(found: Listing, scans: Sequence[Stored], findings: Sequence[Finding]) -> None:
+def _check_usable(found: Listing, scans: Sequence[Stored], findings: Sequence[Problem]) -> None:
     had_lesions = any(case.label != "normal" for case in found.cases)
     if scans and (not had_lesions or any(scan.lesions for scan in scans)):
         return

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from mmbus.data.dataset import CLASSES
+from mmbus.data.lesions import lesion_box, split_lesions
 from mmbus.errors import MmbusError
 from mmbus.io.scans import Scan, read_frames
-from mmbus.prepare.audit import Fault, Finding, Kind
+from mmbus.prepare.audit import Fault, Kind, Problem
 from mmbus.prepare.cases import Case, Outline, Shape
-from mmbus.prepare.dataset import CLASSES
-from mmbus.prepare.lesions import lesion_box, split_lesions
 
 
-def read_case(case: Case) -> tuple[Scan, list[Outline], list[Finding]]:
+def read_case(case: Case) -> tuple[Scan, list[Outline], list[Problem]]:
     """Return the scan, its lesions with box and label, and any remarks. Or raise a ``Fault``."""
     try:
         scan = next(read_frames(case.image))
@@ -33,12 +33,12 @@ def read_case(case: Case) -> tuple[Scan, list[Outline], list[Finding]]:
     if worst != case.label:
         raise Fault(Kind.OTHER_CLASS, f"labelled {case.label}, but drawn as {worst}")
 
-    remarks = [Finding(Kind.SPARE_MASK, case.source, o.name) for o in outlines if not o.box]
+    remarks = [Problem(Kind.SPARE_MASK, case.source, o.name) for o in outlines if not o.box]
     lesions = []
     for outline in (replace(each, label=each.label or case.label) for each in filled):
         pieces = [] if outline.whole or outline.mask is None else split_lesions(outline.mask)
         if len(pieces) > 1:
-            remarks.append(Finding(Kind.SEVERAL, case.source, f"{len(pieces)} in {outline.name}"))
+            remarks.append(Problem(Kind.SEVERAL, case.source, f"{len(pieces)} in {outline.name}"))
             lesions += [_boxed(replace(outline, mask=piece), shape) for piece in pieces]
         else:
             lesions.append(outline)

@@ -3,8 +3,8 @@
 import zipfile
 from pathlib import Path
 
+from mmbus.data.dataset import LABELS
 from mmbus.errors import MmbusError
-from mmbus.prepare.dataset import LABELS
 
 LANDMARK = "benign (1)_mask.png"
 WHERE_TO_GET = """Download BUSI from either of

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from mmbus.errors import MmbusError
 from mmbus.io.names import ByPath, listed
-from mmbus.prepare.audit import Finding, Kind
+from mmbus.prepare.audit import Kind, Problem
 from mmbus.prepare.cases import Case
 from mmbus.prepare.layouts import read_cases
 from mmbus.prepare.source import opened
@@ -21,7 +21,7 @@ class Listing:
     """``layouts`` is by the name of each source, and ``folders`` are where their files lie."""
 
     cases: list[Case] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[Problem] = field(default_factory=list)
     layouts: dict[str, str] = field(default_factory=dict)
     folders: list[Path] = field(default_factory=list)
 
@@ -38,7 +38,7 @@ class Listing:
         if unclear:
             raise MmbusError(f"These lines of {path.name} name no single image: {listed(unclear)}")
         gone = {source for (source,) in matches.values()}
-        self.findings += [Finding(Kind.EXCLUDED, c.source) for c in self.cases if c.source in gone]
+        self.findings += [Problem(Kind.EXCLUDED, c.source) for c in self.cases if c.source in gone]
         self.cases = [case for case in self.cases if case.source not in gone]
 
 

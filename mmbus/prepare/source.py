@@ -10,13 +10,13 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
+from mmbus.data.dataset import LABELS
 from mmbus.errors import MmbusError
 from mmbus.io import tables
 from mmbus.io.files import visible_files
 from mmbus.io.names import ByPath, endings, listed
 from mmbus.io.scans import holds_scan
-from mmbus.prepare.audit import Finding, Kind
-from mmbus.prepare.dataset import LABELS
+from mmbus.prepare.audit import Kind, Problem
 from mmbus.prepare.download import WHERE_TO_GET
 
 MAX_UNPACKED_BYTES = 20 * 2**30
@@ -35,7 +35,7 @@ class Source:
     def __init__(self, folder: Path, index: Path | None, labels: dict[str, str]) -> None:
         self.folder, self.index = folder, index
         self.labels = {label: label for label in LABELS} | labels
-        self.findings: list[Finding] = []
+        self.findings: list[Problem] = []
         self.used: set[Path] = set()
 
     @cached_property
@@ -90,7 +90,7 @@ class Source:
 
     def note(self, kind: Kind, path: Path | str, detail: str = "") -> None:
         self.findings.append(
-            Finding(kind, self.name(path) if isinstance(path, Path) else path, detail)
+            Problem(kind, self.name(path) if isinstance(path, Path) else path, detail)
         )
 
     def note_unused(self) -> None:

@@ -13,15 +13,15 @@ from unicodedata import normalize
 import cv2
 import numpy as np
 
+from mmbus.data.dataset import BOX
+from mmbus.data.rle import encode_mask
 from mmbus.io import dicom
 from mmbus.io.images import pixel_hash, read_scan, write_png
 from mmbus.io.scans import Scan, stem
 from mmbus.io.spacing import spacing_at
-from mmbus.prepare.audit import Fault, Finding
+from mmbus.prepare.audit import Fault, Problem
 from mmbus.prepare.cases import Case, Outline
 from mmbus.prepare.checks import read_case
-from mmbus.prepare.coco import encode_mask
-from mmbus.prepare.dataset import BOX
 from mmbus.prepare.duplicates import Signature
 
 _LONGEST_ID = 100
@@ -39,7 +39,7 @@ class Stored:
     dicom_patient: str
 
 
-def store_all(cases: Sequence[Case], root: Path) -> tuple[list[Stored], list[Finding]]:
+def store_all(cases: Sequence[Case], root: Path) -> tuple[list[Stored], list[Problem]]:
     with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
         results = list(pool.map(partial(_store, root), cases, _ids(cases)))
     return [scan for scan, _ in results if scan], [each for _, found in results for each in found]
@@ -62,11 +62,11 @@ def _ids(cases: Sequence[Case]) -> Iterator[str]:
         yield name if taken[name] == 1 else f"{name}-{taken[name]}"
 
 
-def _store(root: Path, case: Case, name: str) -> tuple[Stored | None, list[Finding]]:
+def _store(root: Path, case: Case, name: str) -> tuple[Stored | None, list[Problem]]:
     try:
         scan, outlines, remarks = read_case(case)
     except Fault as fault:
-        return None, [Finding(fault.kind, case.source, fault.detail)]
+        return None, [Problem(fault.kind, case.source, fault.detail)]
     pixels, image = scan.pixels, f"images/{name}.png"
     write_png(root / image, pixels)
     height, width = pixels.shape[:2]

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 import pandas as pd
 
+from mmbus.data.dataset import LABELS, PARTS, Dataset, Record
 from mmbus.io.files import read_json
 from mmbus.io.images import read_scan, to_rgb
 from mmbus.prepare.audit import Kind
-from mmbus.prepare.dataset import LABELS, PARTS, Dataset, Record
 from mmbus.report import plots
 from mmbus.report.drawing import outline
 from mmbus.report.page import describe_split, render

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from mmbus.evaluation.predictions import Lesion, Prediction
+from mmbus.data.dataset import Record
+from mmbus.findings.predictions import Lesion, Prediction
 from mmbus.io.images import read_scan
-from mmbus.prepare.dataset import Record
 from mmbus.report.drawing import panel, verdict
 
 WIDTH = 480

@@ -11,8 +11,8 @@ import pandas as pd
 from PIL import Image
 
 import mmbus
+from mmbus.data.dataset import Dataset
 from mmbus.io.files import staged, write_text
-from mmbus.prepare.dataset import Dataset
 from mmbus.report.tables import write_table
 
 

@@ -13,9 +13,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from sklearn.metrics import roc_curve
 
+from mmbus.data.dataset import CLASSES
 from mmbus.evaluation.detection import FROC_RATES, Detection
 from mmbus.evaluation.diagnosis import CALLS, Diagnosis
-from mmbus.prepare.dataset import CLASSES
 
 BLUE, GREY = "#1f6fb2", "#9aa4ae"
 COLOURS = {"benign": "#1b9e77", "malignant": "#d1495b", "any class": BLUE}

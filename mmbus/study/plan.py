@@ -9,11 +9,11 @@ from typing import Any
 
 from mmengine.config import Config
 
-from mmbus.engine.pipeline import assemble, is_pipeline
+from mmbus.data.dataset import Dataset
 from mmbus.engine.settings import load_config, loader_settings, walk
 from mmbus.errors import MmbusError
-from mmbus.prepare.dataset import Dataset
 from mmbus.study.papers import Row
+from mmbus.workflows.ucapsnet import assemble, is_pipeline
 
 DONE = "job.json"
 _STAGE_KEYS = ("seg.", "cls.", "cross_fit")

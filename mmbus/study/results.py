@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from mmbus.data.dataset import Dataset
+from mmbus.evaluation.bootstrap import Figures, mean_of_defined, resample
 from mmbus.evaluation.readers import read_predictions
 from mmbus.evaluation.scorer import Scorer
-from mmbus.evaluation.weights import Figures, mean_of_defined, resample
 from mmbus.io.files import read_json
-from mmbus.prepare.dataset import Dataset
 from mmbus.study.plan import DONE, Job
 
 Cell = tuple[int, int]

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mmbus.evaluation.weights import Figures, estimate
+from mmbus.evaluation.bootstrap import Figures, estimate
 from mmbus.io.files import write_json
 from mmbus.report import plots
 from mmbus.report.curves import VALIDATION, read_curves
-from mmbus.report.figures import HEADLINE, TITLES, number, with_interval
 from mmbus.report.overlay import draw_prediction, draw_reference
 from mmbus.report.page import describe_split, write_page
+from mmbus.report.titles import HEADLINE, TITLES, number, with_interval
 from mmbus.study.papers import Row
 from mmbus.study.plan import DONE, Job, Study
 from mmbus.study.results import Cell, Pool, Run, average

@@ -11,19 +11,19 @@ from mmengine.config import Config
 from torch.utils.flop_counter import FlopCounterMode
 
 import mmbus.plugin  # noqa: F401
+from mmbus.data.dataset import Dataset
 from mmbus.engine.hooks.checkpoint import LAST
-from mmbus.engine.pipeline import is_pipeline, make_stage_one, train_pipeline
 from mmbus.engine.settings import config_from
-from mmbus.engine.testing import TestFlags, test
-from mmbus.engine.training import TrainFlags, train
 from mmbus.errors import MmbusError
-from mmbus.inference.checkpoint import CheckpointModel
-from mmbus.inference.masks import make_masks
+from mmbus.inference.backends.checkpoint import CheckpointModel
 from mmbus.io.files import write_json
 from mmbus.io.images import read_scan, to_bgr
 from mmbus.models.weights import read_checkpoint
-from mmbus.prepare.dataset import Dataset
 from mmbus.study.plan import DONE, Job
+from mmbus.workflows.masks import make_masks
+from mmbus.workflows.testing import TestFlags, test
+from mmbus.workflows.training import TrainFlags, train
+from mmbus.workflows.ucapsnet import is_pipeline, make_stage_one, train_pipeline
 
 LOG = "job.log"
 

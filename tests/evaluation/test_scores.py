@@ -12,12 +12,12 @@ from scipy.stats import norm
 from sklearn import metrics
 from support import square
 
+from mmbus.data.dataset import CLASSES
+from mmbus.evaluation.bootstrap import estimate, plain, resample
 from mmbus.evaluation.detection import Detection
 from mmbus.evaluation.diagnosis import Diagnosis
-from mmbus.evaluation.predictions import Lesion, Prediction
 from mmbus.evaluation.segmentation import Segmentation
-from mmbus.evaluation.weights import estimate, plain, resample
-from mmbus.prepare.dataset import CLASSES
+from mmbus.findings.predictions import Lesion, Prediction
 
 BENIGN = Lesion([0, 0, 10, 10], 1.0, "benign")
 ELSEWHERE = [50, 50, 60, 60]

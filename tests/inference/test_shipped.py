@@ -9,12 +9,12 @@ from mmbus.catalog import SHIPPED, WEIGHTS
 from mmbus.cli.main import main
 from mmbus.engine.provenance import provenance
 from mmbus.engine.settings import load_config
-from mmbus.engine.training import TrainFlags, train
 from mmbus.errors import MmbusError
-from mmbus.evaluation.findings import decide
-from mmbus.inference.checkpoint import CheckpointModel
+from mmbus.findings.decoding import decide
+from mmbus.inference.backends.checkpoint import CheckpointModel
 from mmbus.io.images import read_scan, to_bgr
 from mmbus.models.weights import read_checkpoint
+from mmbus.workflows.training import TrainFlags, train
 
 
 def test_it_is_small_and_names_no_machine():

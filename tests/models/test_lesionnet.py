@@ -3,8 +3,8 @@ import torch
 from support import build, figures, square
 
 from mmbus.engine.optim import FusedAdamW
-from mmbus.evaluation.findings import decide
-from mmbus.inference.checkpoint import CheckpointModel
+from mmbus.findings.decoding import decide
+from mmbus.inference.backends.checkpoint import CheckpointModel
 from mmbus.io.images import read_scan, to_bgr
 from mmbus.models.heads.lesion import Logits
 

@@ -8,11 +8,11 @@ import pytest
 from pycocotools.coco import COCO
 from support import square
 
+from mmbus.data.dataset import Dataset
+from mmbus.data.lesions import lesion_box
 from mmbus.errors import MmbusError
 from mmbus.io.images import read_scan, write_png
 from mmbus.prepare.build import PrepareFlags, prepare
-from mmbus.prepare.dataset import Dataset
-from mmbus.prepare.lesions import lesion_box
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
 import cv2
 import numpy as np
 
+from mmbus.data.phantoms import phantom
 from mmbus.prepare.duplicates import Signature, find_pairs
 from mmbus.prepare.groups import join
-from mmbus.prepare.phantoms import phantom
 
 
 def find_groups(signatures, hashes):

@@ -7,11 +7,11 @@ import pytest
 from PIL import Image
 from support import audited, dicom_region, small_scan, square, write_dicom
 
+from mmbus.data.rle import encode_mask
 from mmbus.datasets import ScanDataset, SegScanDataset
 from mmbus.errors import MmbusError
 from mmbus.io.images import pixel_hash, write_png
 from mmbus.prepare.build import PrepareFlags, prepare
-from mmbus.prepare.coco import encode_mask
 
 LABELS = ["benign", "malignant", "benign", "malignant", "normal", "benign"]
 SCANS = [(label, *small_scan(seed, label)) for seed, label in enumerate(LABELS)]

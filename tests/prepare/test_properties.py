@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from pycocotools.coco import COCO
 
+from mmbus.data.dataset import LABELS
+from mmbus.data.folds import grouped_folds
+from mmbus.data.lesions import lesion_box
+from mmbus.data.phantoms import phantom
 from mmbus.io.images import read_mask, write_png
 from mmbus.prepare.build import PrepareFlags, prepare
-from mmbus.prepare.dataset import LABELS
-from mmbus.prepare.folds import grouped_folds
 from mmbus.prepare.groups import join
-from mmbus.prepare.lesions import lesion_box
-from mmbus.prepare.phantoms import phantom
 
 
 @pytest.mark.parametrize("seed", range(40))

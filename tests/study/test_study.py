@@ -8,15 +8,15 @@ import pytest
 from support import ONE_EPOCH, figures
 
 from mmbus import config_path
-from mmbus.engine.pipeline import assemble, is_pipeline
+from mmbus.data.phantoms import write_phantoms
 from mmbus.engine.settings import load_config, walk
 from mmbus.errors import MmbusError
 from mmbus.io.files import read_json
 from mmbus.prepare.build import prepare
-from mmbus.prepare.phantoms import write_phantoms
 from mmbus.study.papers import STUDIES, Row
 from mmbus.study.plan import Study, plan
 from mmbus.study.running import run_study
+from mmbus.workflows.ucapsnet import assemble, is_pipeline
 
 DEMO = Row("demo", "dfaster_demo")
 

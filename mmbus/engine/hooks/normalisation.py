@@ -3,9 +3,9 @@
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
+from mmbus.datasets.locate import open_dataset
 from mmbus.engine.settings import data_of
 from mmbus.models.preprocessors import TrainingStatistics
-from mmbus.prepare.locate import open_dataset
 from mmbus.registry import register
 
 

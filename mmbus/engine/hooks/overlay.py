@@ -6,9 +6,9 @@ from typing import Any
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
-from mmbus.evaluation.samples import to_prediction
+from mmbus.data.dataset import find_records
+from mmbus.findings.samples import to_prediction
 from mmbus.io.images import write_png
-from mmbus.prepare.dataset import find_records
 from mmbus.registry import register
 from mmbus.report.overlay import draw_comparison
 

@@ -5,7 +5,7 @@ from typing import Any
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
-from mmbus.evaluation.metrics import ScanMetric
+from mmbus.engine.metrics import ScanMetric
 from mmbus.registry import register
 
 

@@ -6,12 +6,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from mmbus.data.dataset import CLASSES
+from mmbus.data.rle import decode_mask
 from mmbus.errors import MmbusError
 from mmbus.io.files import read_json
 from mmbus.prepare.audit import Fault, Kind
 from mmbus.prepare.cases import Case, Outline, Shape
-from mmbus.prepare.coco import decode_mask
-from mmbus.prepare.dataset import CLASSES
 from mmbus.prepare.source import Source
 
 Entry = dict[str, Any]

@@ -1,0 +1,84 @@
+"""Registered metrics: thin wrappers over the plain functions."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from mmengine.evaluator import BaseMetric
+
+from mmbus.data.dataset import Record, find_records
+from mmbus.evaluation import scorer
+from mmbus.evaluation.bootstrap import Task, plain
+from mmbus.findings.predictions import Prediction, write_predictions
+from mmbus.findings.samples import to_prediction
+from mmbus.registry import register
+
+
+class ScanMetric(BaseMetric):
+    """Scores at the original size, against the data set that each scan was loaded from.
+
+    It has no path or fold of its own, so it cannot disagree with the loader.
+    With ``out_dir`` it also writes ``predictions.json`` there. In a test, ``ThresholdHook`` sets
+    ``threshold`` to the checkpoint's.
+    """
+
+    names: tuple[str, ...]
+    task: Callable[[list[Record], list[Prediction]], Task]
+
+    def __init__(self, out_dir: str | None = None, prefix: str = "", **kwargs: Any) -> None:
+        self.default_prefix = prefix
+        super().__init__(**kwargs)
+        self.out_dir = out_dir
+        self.threshold: float | None = None
+
+    def process(self, data_batch: Any, data_samples: Sequence[dict[str, Any]]) -> None:
+        self.results += [
+            (sample["img_path"], to_prediction(sample, self.threshold)) for sample in data_samples
+        ]
+
+    def compute_metrics(self, results: list[tuple[str, Prediction]]) -> dict[str, float]:
+        records = find_records([path for path, _ in results])
+        predictions = [prediction for _, prediction in results]
+        if self.out_dir:
+            write_predictions(Path(self.out_dir), records, predictions)
+        return self.summarise(self.task(records, predictions))
+
+    def summarise(self, task: Any) -> dict[str, float]:
+        figures = plain(task)
+        return {name: figures[name] for name in self.names}
+
+
+@register("METRICS")
+class DetectionMetric(ScanMetric):
+    """COCO's AP, and the D-Faster R-CNN paper's sensitivity."""
+
+    names = ("ap", "ap50", "ap75", "image_sensitivity")
+    task = staticmethod(scorer.detection)
+
+
+@register("METRICS")
+class SegmentationMetric(ScanMetric):
+    """Per-image lesion Dice and IoU, marks on normal images, and the UCapsNet paper's Table 2."""
+
+    names = (
+        "dice",
+        "iou",
+        "normals_marked",
+        "pooled_accuracy",
+        "pooled_precision",
+        "pooled_dice",
+        "pooled_miou",
+    )
+    task = staticmethod(scorer.segmentation)
+
+
+@register("METRICS")
+class DiagnosisMetric(ScanMetric):
+    """Benign against malignant. Validation calls at 0.5, and fits a threshold and temperature."""
+
+    names = ("accuracy", "auc", "sensitivity", "specificity", "no_lesion_found")
+    task = staticmethod(scorer.diagnosis)
+
+    def summarise(self, task: Any) -> dict[str, float]:
+        fitted = {"best_threshold": task.best_threshold(), "temperature": task.temperature()}
+        return super().summarise(task) | (fitted if self.threshold is None else {})

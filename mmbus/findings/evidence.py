@@ -1,0 +1,64 @@
+"""What networks say of a scan before anything is decided. Ensembles average this."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from mmbus.errors import MmbusError
+from mmbus.findings.boxes import fuse
+from mmbus.findings.predictions import Lesion
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A detector gives ``detections``, and the other models maps of log-odds.
+
+    ``lesion`` has the scan's size. ``malignancy`` has any size, and is (1, 1) for a whole scan.
+    ``presence`` is the probability that the scan holds a lesion at all.
+    """
+
+    detections: list[Lesion] | None = None
+    lesion: np.ndarray | None = None
+    malignancy: np.ndarray | None = None
+    presence: float = 1.0
+
+    @classmethod
+    def of_maps(
+        cls, shape: Sequence[int], lesion: np.ndarray, malignancy: np.ndarray, presence: float
+    ) -> "Evidence":
+        """Take LesionNet's three outputs, all log-odds, for a scan of this (H, W)."""
+        return cls(None, resized(lesion, shape), malignancy, float(sigmoid(presence)))
+
+
+def average(members: Sequence[Evidence]) -> Evidence:
+    if len(members) == 1:
+        return members[0]
+    boxes = [member.detections for member in members if member.detections is not None]
+    if len(boxes) == len(members):
+        shares = [replace(each, score=each.score / len(boxes)) for b in boxes for each in b]
+        return Evidence(fuse(shares))
+    if boxes:
+        raise MmbusError("An ensemble takes either detectors or models that give masks, not both.")
+    return Evidence(
+        lesion=_mean_map([member.lesion for member in members]),
+        malignancy=_mean_map([member.malignancy for member in members]),
+        presence=float(np.mean([member.presence for member in members])),
+    )
+
+
+def resized(values: np.ndarray, shape: Sequence[int]) -> np.ndarray:
+    return cv2.resize(values, (shape[1], shape[0]))
+
+
+def sigmoid(log_odds: np.ndarray | float) -> np.ndarray:
+    return np.exp(-np.logaddexp(0, -log_odds))
+
+
+def _mean_map(maps: Sequence[np.ndarray | None]) -> np.ndarray | None:
+    given = [each for each in maps if each is not None]
+    if not given:
+        return None
+    shape = max(each.shape for each in given)
+    return np.mean([resized(each, shape) for each in given], 0)

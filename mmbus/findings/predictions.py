@@ -1,0 +1,124 @@
+"""What a model says of a scan, and its entry in ``predictions.json``."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mmbus.data.dataset import Record
+from mmbus.io.files import write_json
+from mmbus.io.images import write_png
+
+MIN_SCORE = 0.5
+NONE = "no lesion found"
+UNDIAGNOSED = "lesion"
+NOTICE = "Research software, not a medical device."
+
+
+@dataclass(frozen=True)
+class Lesion:
+    """``box`` is x1, y1, x2, y2 in pixels of the original scan, and ``score`` the confidence in it.
+
+    ``diameter`` is the longest across the lesion's mask. Without a mask it is the box's longer
+    side, and ``area`` is that of the ellipse in the box. Millimetres need the scan's spacing.
+    """
+
+    box: list[float]
+    score: float
+    label: str
+    p_malignant: float | None = None
+    diameter_px: float | None = None
+    area_px: float | None = None
+    diameter_mm: float | None = None
+    area_mm2: float | None = None
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A model's answer for one scan. What a model can't give is ``None``.
+
+    ``lesions`` are the findings, one per lesion. ``candidates`` are the boxes behind them, per
+    class and down to low scores, for AP and FROC. ``mask`` is bool, at the scan's original size; a
+    stored one is read on demand by ``mask_reader``. ``p_malignant`` is ``None`` if no lesion was
+    found, which is not the same as benign. It means malignant from ``threshold`` up, or from 0.5.
+    Such a scan may have ``p_if_missed`` instead: how malignant its most lesion-like place looks.
+    """
+
+    lesions: list[Lesion] | None = None
+    mask: np.ndarray | None = field(default=None, repr=False)
+    p_malignant: float | None = None
+    threshold: float | None = None
+    mask_reader: Callable[[], np.ndarray] | None = field(default=None, repr=False)
+    candidates: list[Lesion] | None = field(default=None, repr=False)
+    p_if_missed: float | None = None
+
+    @property
+    def findings(self) -> list[Lesion]:
+        """Other tools list their low-scoring boxes among the ``lesions`` too."""
+        return [lesion for lesion in self.lesions or [] if lesion.score >= MIN_SCORE]
+
+    @property
+    def probability(self) -> float | None:
+        """The scan's own probability of malignancy, or else its findings' highest."""
+        if self.p_malignant is not None:
+            return self.p_malignant
+        return max(
+            (f.p_malignant for f in self.findings if f.p_malignant is not None), default=None
+        )
+
+    @property
+    def label(self) -> str:
+        """One of benign, malignant, "no lesion found", and "lesion" if the model only marks."""
+        if self.probability is not None:
+            return call(self.probability, self.threshold)
+        mask = self.read_mask()
+        return UNDIAGNOSED if self.findings or (mask is not None and mask.any()) else NONE
+
+    @property
+    def diagnoses(self) -> bool:
+        return self.threshold is not None
+
+    @property
+    def has_mask(self) -> bool:
+        return self.mask is not None or self.mask_reader is not None
+
+    def read_mask(self) -> np.ndarray | None:
+        return self.mask_reader() if self.mask_reader else self.mask
+
+
+def call(p_malignant: float, threshold: float | None) -> str:
+    return "malignant" if p_malignant >= (0.5 if threshold is None else threshold) else "benign"
+
+
+def store(prediction: Prediction, folder: Path, name: str) -> dict[str, Any]:
+    """Write any mask below ``folder``, and return the model's part of the scan's entry."""
+    mask = None
+    if prediction.mask is not None:
+        mask = f"masks/{name}.png"
+        write_png(folder / mask, prediction.mask)
+    lesions, candidates = prediction.lesions, prediction.candidates
+    return {
+        "mask": mask,
+        "result": prediction.label,
+        "p_malignant": prediction.p_malignant,
+        "p_if_missed": prediction.p_if_missed,
+        "threshold": prediction.threshold,
+        "lesions": None if lesions is None else [vars(lesion) for lesion in lesions],
+        "candidates": None
+        if candidates is None
+        else [{"box": each.box, "score": each.score, "label": each.label} for each in candidates],
+    }
+
+
+def write_predictions(
+    folder: Path, records: Sequence[Record], predictions: Sequence[Prediction]
+) -> None:
+    """Write ``predictions.json`` for scans of a data set, and the masks beside it."""
+    images = [
+        {"id": r.id, "source": r.source, "frame": None, "width": r.width, "height": r.height}
+        | store(prediction, folder, r.id)
+        for r, prediction in zip(records, predictions, strict=True)
+    ]
+    write_json(folder / "predictions.json", {"notice": NOTICE, "images": images})

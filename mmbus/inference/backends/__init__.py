@@ -1,0 +1,1 @@
+"""The ways to run a model: PyTorch for a checkpoint, ONNX Runtime for an export."""

@@ -1,0 +1,41 @@
+"""A checkpoint of any model family, run on PyTorch."""
+
+from pathlib import Path
+
+import numpy as np
+import torch
+from mmengine.config import ConfigDict
+from mmengine.device import get_device
+from mmengine.utils import import_modules_from_strings
+
+import mmbus.plugin  # noqa: F401
+from mmbus.engine.provenance import provenance
+from mmbus.engine.runs import find_checkpoint
+from mmbus.errors import MmbusError
+from mmbus.findings.evidence import Evidence
+from mmbus.findings.samples import to_evidence
+from mmbus.models.scan_model import ScanModel
+from mmbus.models.weights import read_checkpoint
+
+
+class CheckpointModel:
+    """Needs only the checkpoint: no config file, data set or network."""
+
+    def __init__(self, run: str | Path, device: str | None = None) -> None:
+        self.path = find_checkpoint(run)
+        checkpoint = read_checkpoint(self.path)
+        self.provenance = provenance(checkpoint)
+        if not self.provenance:
+            raise MmbusError(f"{self.path} was not trained with mmbus, so it has no config.")
+        self.threshold = checkpoint["meta"].get("threshold")
+        self.trained_on = self.provenance["trained_on"]
+        self.config = ConfigDict(self.provenance["config"])
+        import_modules_from_strings(**self.config.get("custom_imports", {"imports": []}))
+        self.network = ScanModel(**ScanModel.settings(self.config))
+        self.network.model.load_state_dict(checkpoint["state_dict"])
+        self.network.model.to(device or get_device())
+        self.network.eval()
+
+    def __call__(self, bgr: np.ndarray) -> Evidence:
+        with torch.no_grad():
+            return to_evidence(self.network(bgr).to_dict())

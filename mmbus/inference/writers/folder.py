@@ -1,0 +1,114 @@
+"""The folder that ``predict`` writes. Entries wait on disk, so memory does not grow with them."""
+
+import csv
+import json
+import re
+import shutil
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from mmbus.errors import MmbusError
+from mmbus.findings.predictions import NOTICE
+from mmbus.io.files import DRAWN, FORMAT, PARTIAL
+from mmbus.report.page import render
+from mmbus.report.tables import not_formula
+
+INDEX, TABLE, GALLERY = "predictions.json", "findings.csv", "gallery.html"
+_NAMES = (*DRAWN, TABLE, GALLERY, INDEX)
+_SIZES = ("diameter_px", "area_px", "diameter_mm", "area_mm2")
+_LONGEST_NAME = 50
+
+
+class Outputs:
+    """Collects the results in ``folder``. ``counts`` are by result."""
+
+    def __init__(self, folder: Path, about: dict[str, Any]) -> None:
+        self.folder, self.about = folder, about
+        self.counts = Counter[str]()
+        self.errors: list[dict[str, str]] = []
+        self._taken = Counter[str]()
+        self._spool = folder / "entries.jsonl"
+        self._spool.touch()
+
+    def name(self, wanted: str, frame: int | None) -> str:
+        """Return a file name that no other scan has, on a system that ignores case too."""
+        name = re.sub(r"[^\w.()-]+", "_", wanted)[-_LONGEST_NAME:].lstrip(".") or "scan"
+        name += "" if frame is None else f"_frame{frame:04d}"
+        self._taken[name.casefold()] += 1
+        count = self._taken[name.casefold()]
+        return name if count == 1 else f"{name}~{count}"
+
+    def picture(self, kind: str, name: str, rgb: np.ndarray) -> str:
+        (self.folder / kind).mkdir(exist_ok=True)
+        Image.fromarray(rgb).save(self.folder / kind / f"{name}.jpg", quality=92, subsampling=0)
+        return f"{kind}/{name}.jpg"
+
+    def add(self, entry: dict[str, Any]) -> None:
+        self.counts[entry["result"]] += 1
+        with self._spool.open("a") as spool:
+            spool.write(json.dumps(entry) + "\n")
+
+    def finish(self) -> None:
+        head = {"format": FORMAT, "notice": NOTICE, **self.about, "errors": self.errors}
+        with (self.folder / INDEX).open("w") as file:
+            file.write(json.dumps(head)[:-1] + ',\n"images": [')
+            for number, line in enumerate(self._lines()):
+                file.write(f"{',' * bool(number)}\n{line.rstrip()}")
+            file.write("\n]}\n")
+        path = self.folder / TABLE
+        with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+            table = csv.writer(file, lineterminator="\n")
+            table.writerows(map(not_formula, row) for row in self._rows())
+        content = {"counts": self.counts, "errors": self.errors, "models": self.about["models"]}
+        entries = map(json.loads, self._lines())
+        render(self.folder / GALLERY, "gallery.html", title="Findings", entries=entries, **content)
+
+    def _lines(self) -> Iterator[str]:
+        with self._spool.open() as spool:
+            yield from spool
+
+    def _rows(self) -> Iterator[list[Any]]:
+        """A row per lesion, and one for each scan without any."""
+        columns = ["lesion", "label", "p_malignant", "score", "x1", "y1", "x2", "y2", *_SIZES]
+        yield ["source", "frame", *columns, "notice"]
+        for entry in map(json.loads, self._lines()):
+            rows = [
+                [n, e["label"], e["p_malignant"], e["score"], *e["box"], *(e[k] for k in _SIZES)]
+                for n, e in enumerate(entry["lesions"] or [], 1)
+            ]
+            for row in rows or [[None, entry["result"], *[None] * (len(columns) - 2)]]:
+                cells = [round(cell, 4) if isinstance(cell, float) else cell for cell in row]
+                yield [entry["source"], entry["frame"], *cells, NOTICE]
+
+
+@contextmanager
+def writing(out: Path, about: dict[str, Any], overwrite: bool) -> Iterator[Outputs]:
+    """Yield ``Outputs`` that reach ``out`` only when they are whole. Its other files stay."""
+    check_target(out, overwrite)
+    out.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=out) as temporary:
+        outputs = Outputs(Path(temporary), about)
+        yield outputs
+        outputs.finish()
+        check_target(out, overwrite)  # another process may have finished there meanwhile
+        for name in _NAMES:
+            if (out / name).exists():
+                (out / name).replace(outputs.folder / f"old {name}")
+            if (outputs.folder / name).exists():
+                shutil.move(outputs.folder / name, out / name)
+
+
+def check_target(out: Path, overwrite: bool) -> None:
+    taken = [name for name in _NAMES if (out / name).exists()]
+    if out.is_file() or (taken and not {INDEX, GALLERY} <= set(taken)):
+        what = f"has a {taken[0]} that predict did not write" if taken else "is a file"
+        raise MmbusError(f"{out} {what}. Choose another --out.")
+    if taken and not overwrite:
+        raise MmbusError(f"{out} already holds predictions. Add --overwrite to replace them.")

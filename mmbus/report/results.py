@@ -1,0 +1,220 @@
+"""One model's figures, as ``metrics.json`` and a report."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from mmbus.data.dataset import CLASSES, Dataset, Record
+from mmbus.evaluation.bootstrap import Estimate, estimate, resample
+from mmbus.evaluation.diagnosis import CALLS
+from mmbus.evaluation.scorer import Scorer
+from mmbus.findings.predictions import Prediction
+from mmbus.io.files import read_json, write_json
+from mmbus.report import plots
+from mmbus.report.curves import VALIDATION, read_curves
+from mmbus.report.overlay import draw_comparison
+from mmbus.report.page import describe_split, write_page
+from mmbus.report.tables import to_text, write_csv
+from mmbus.report.titles import HEADLINE, SECTIONS, TITLES, interval, number, with_interval
+
+EXAMPLES = 4
+Estimates = dict[str, Estimate]
+Strata = dict[str, dict[str, set[str]]]
+
+
+@dataclass
+class Scoring:
+    """What a report says besides the figures. ``strata[column][value]`` holds scan ids."""
+
+    dataset: Dataset
+    fold: int | None
+    part: str
+    name: str
+    run: Path | None = None
+    notes: list[str] = field(default_factory=list)
+    strata: Strata = field(default_factory=dict)
+    threshold_source: str = "chosen on validation data"
+
+
+def write_report(
+    folder: Path, scoring: Scoring, records: Sequence[Record], predictions: Sequence[Prediction]
+) -> None:
+    scorer = Scorer(records, predictions)
+    cases, weights = scorer.cases(), resample([record.group for record in records])
+
+    def estimates(members: pd.Series) -> Estimates:
+        figures = scorer.figures(weights * members.to_numpy())
+        return {name: estimate(values) for name, values in figures.items()}
+
+    overall = estimates(cases["id"].notna())
+    strata = [
+        (column, value, int(members.sum()), estimates(members))
+        for column, groups in (_default_strata(cases) | scoring.strata).items()
+        for value, ids in groups.items()
+        if (members := cases["id"].isin(ids)).any()
+    ]
+    _write_metrics(folder, scoring, scorer, overall, strata)
+    write_csv(folder / "cases.csv", cases)
+
+    shown = _headline(overall)
+    tables = _figure_tables(overall)
+    tables["strata"] = pd.DataFrame(
+        {"By": column, "Value": value, "Scans": count}
+        | {TITLES[name]: with_interval(name, figures[name]) for name in shown}
+        for column, value, count, figures in strata
+        if any(figures[name].value is not None for name in shown)
+    )
+    curves = _curve_plots(scoring.run) if scoring.run else {}
+    where = (
+        ""
+        if scoring.fold is None or scoring.part == "all"
+        else f", fold {scoring.fold}, {scoring.part} part"
+    )
+    counts = ", ".join(f"{n} {label}" for label, n in sorted(cases["label"].value_counts().items()))
+    write_page(
+        folder,
+        "scores.html",
+        _task_plots(scorer, cases) | curves,
+        tables,
+        title=scoring.name,
+        subtitle=f"{scoring.dataset.root.name}{where}: {len(cases)} scans ({counts}).",
+        notes=scoring.notes,
+        split=describe_split(scoring.dataset),
+        cards=[(TITLES[n], number(n, overall[n].value), interval(n, overall[n])) for n in shown],
+        threshold=_describe_threshold(scoring, predictions),
+        examples=_examples(scorer, cases),
+        curves=list(curves),
+    )
+
+
+def describe(folder: Path) -> str:
+    """List the main figures of a report for a terminal, and say where it is."""
+    content = read_json(folder / "metrics.json")
+    figures = {name: Estimate(**figure) for name, figure in content["metrics"].items()}
+    if not figures.keys() & TITLES.keys():
+        return f"The figures are in {folder / 'metrics.json'}"
+    rows = [(TITLES[name], with_interval(name, figures[name])) for name in _headline(figures)]
+    table = to_text(pd.DataFrame(rows, columns=["Figure", "Percent (95% interval)"]))
+    return "\n".join([*content["notes"], table, f"The report is {folder / 'report.html'}"])
+
+
+def _headline(figures: Estimates) -> list[str]:
+    """A segmenter's boxes name no class, so they have no AP to show."""
+    classless = "ap" in figures and figures["ap"].value is None
+    return [n for n in HEADLINE if n in figures and not (classless and n.startswith("ap"))]
+
+
+def _write_metrics(
+    folder: Path,
+    scoring: Scoring,
+    scorer: Scorer,
+    overall: Estimates,
+    strata: list[tuple[str, str, int, Estimates]],
+) -> None:
+    def plain(figures: Estimates) -> dict[str, object]:
+        return {name: asdict(figure) for name, figure in figures.items()}
+
+    content: dict[str, object] = {
+        "metrics": plain(overall),
+        "scans": scorer.size,
+        "notes": scoring.notes,
+    }
+    if scorer.diagnosis:
+        counts = scorer.diagnosis.confusion(np.ones((1, scorer.size)))[..., 0].astype(int)
+        content["confusion"] = pd.DataFrame(counts, CLASSES, CALLS).to_dict("index")
+    content["strata"] = [
+        {"by": column, "value": value, "scans": count, "metrics": plain(figures)}
+        for column, value, count, figures in strata
+    ]
+    write_json(folder / "metrics.json", content)
+
+
+def _default_strata(cases: pd.DataFrame) -> Strata:
+    """By class, and by thirds of lesion size."""
+    lesions = cases[cases["size"] > 0].sort_values("size")
+    thirds = lesions.groupby((3 * lesions["size"].rank(method="min", pct=True) - 1e-9).astype(int))
+    return {
+        "class": {label: set(scans["id"]) for label, scans in cases.groupby("label")},
+        "lesion size": {
+            f"{scans['size'].min():.0f} to {scans['size'].max():.0f} px": set(scans["id"])
+            for _, scans in thirds
+        },
+    }
+
+
+def _figure_tables(figures: Estimates) -> dict[str, pd.DataFrame]:
+    return {
+        section.lower(): pd.DataFrame(
+            [(t, number(n, figures[n].value), interval(n, figures[n])) for n, t in titles.items()],
+            columns=["Figure", "Value", "95% interval"],
+        )
+        for section, titles in SECTIONS.items()
+        if titles.keys() <= figures.keys()
+    }
+
+
+def _task_plots(scorer: Scorer, cases: pd.DataFrame) -> dict[str, str]:
+    drawn: dict[str, str] = {}
+    if boxes := scorer.detection:
+        drawn |= {"froc": plots.froc(boxes), "precision_recall": plots.precision_recall(boxes)}
+    if scorer.segmentation:
+        drawn["dice_by_size"] = plots.dice_by_size(cases)
+    if calls := scorer.diagnosis:
+        drawn |= {"confusion": plots.confusion(calls), "calibration": plots.calibration(calls)}
+        if calls.benign.any() and calls.malignant.any():
+            drawn["roc"] = plots.roc(calls)
+    return drawn
+
+
+def _curve_plots(run: Path) -> dict[str, str]:
+    drawn = {}
+    for stage, curve in read_curves(run).items():
+        for name in curve.columns.intersection(["loss", *VALIDATION]).sort_values(
+            key=lambda n: n != "loss"
+        ):
+            title = "Training loss" if name == "loss" else f"Validation {TITLES[name]}"
+            key = "_".join([*stage.lower().split(), "curve", name])
+            drawn[key] = plots.per_epoch(
+                f"{stage}: {title}" if stage else title, {name: curve[name]}
+            )
+    return drawn
+
+
+def _describe_threshold(scoring: Scoring, predictions: Sequence[Prediction]) -> str:
+    used = sorted({each.threshold for each in predictions if each.threshold is not None})
+    if not used:
+        return "Malignant is called from 0.5 up: the predictions name no threshold."
+    values = ", ".join(f"{value:.3f}" for value in used[:5])
+    return f"Malignant is called from {values} up, {scoring.threshold_source}."
+
+
+def _examples(scorer: Scorer, cases: pd.DataFrame) -> dict[str, list[tuple[str, np.ndarray]]]:
+    """Rank lesion scans by the mean of box IoU, Dice and the probability of the right class."""
+    quality = cases.filter(["box_iou", "dice"])
+    if "p_malignant" in cases:
+        right = (cases["p_malignant"] - (cases["label"] == "benign")).abs().fillna(0)
+        quality = quality.assign(right=right)
+    order = quality[cases["size"] > 0].mean(axis=1).sort_values(kind="stable").index
+    order = cases["group"][order].drop_duplicates().index  # or one frame could fill the page
+    middle = max(len(order) - EXAMPLES, 0) // 2
+    chosen = {"Typical cases": order[middle : middle + EXAMPLES], "Worst cases": order[:EXAMPLES]}
+    titles = {"box_iou": "box IoU", "dice": "Dice"}
+    return {
+        heading: [
+            (
+                ", ".join(
+                    [
+                        cases["source"][i],
+                        *(f"{t} {cases[n][i]:.2f}" for n, t in titles.items() if n in cases),
+                    ]
+                ),
+                draw_comparison(scorer.records[i], scorer.predictions[i]),
+            )
+            for i in rows
+        ]
+        for heading, rows in chosen.items()
+        if len(rows)
+    }

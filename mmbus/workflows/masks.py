@@ -1,0 +1,47 @@
+"""Make stage 1's masks for stage 2."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from mmbus.datasets.locate import open_dataset
+from mmbus.datasets.stage_masks import INDEX, default_folder
+from mmbus.errors import MmbusError
+from mmbus.findings.decoding import decide
+from mmbus.inference.backends.checkpoint import CheckpointModel
+from mmbus.io.files import staged, write_json
+from mmbus.io.images import read_scan, to_bgr, write_png
+
+
+def make_masks(
+    runs: Sequence[str | Path],
+    out: Path | None = None,
+    data: str | Path | None = None,
+    overwrite: bool = False,
+) -> Path:
+    """Segment every lesion scan of a data set, and return the folder of masks.
+
+    A scan goes to the first of ``runs`` that never trained on it or its duplicates, or else to
+    the very first. So the main run comes first, and any cross-fitted ones after it.
+    """
+    models = [CheckpointModel(run) for run in runs]
+    seen = [set(model.provenance["trained_on"]) for model in models]
+    dataset = open_dataset(data or models[0].provenance["data"])
+    out = out or default_folder(dataset.root, models[0].provenance["fold"])
+    if (out / INDEX).exists() and not overwrite:
+        raise MmbusError(f"{out} already holds masks. Add --overwrite to replace them.")
+    if not (out / INDEX).exists() and (out.is_file() or any(out.glob("*"))):
+        raise MmbusError(f"{out} exists and is not a folder of masks. Choose another --out.")
+
+    with staged(out) as draft:
+        scans = {}
+        for record in (record for record in dataset.records if record.label != "normal"):
+            maker = next((i for i, hashes in enumerate(seen) if not record.twins & hashes), 0)
+            mask = decide(models[maker](to_bgr(read_scan(record.image)))).mask
+            if mask is None:
+                raise MmbusError(f"{models[maker].path} is not a segmentation model.")
+            name = f"{record.id}.png"
+            write_png(draft / name, mask)
+            scans[record.hash] = {"mask": name, "model": maker, "empty": not mask.any()}
+        makers = [{"checkpoint": m.path, "trained_on": m.provenance["trained_on"]} for m in models]
+        write_json(draft / INDEX, {"models": makers, "scans": scans})
+    return out

@@ -1,0 +1,85 @@
+"""``mmbus predict``: files become a folder of results. A bad file does not stop the others."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from mmbus.errors import MmbusError
+from mmbus.findings.predictions import NOTICE
+from mmbus.inference.inputs import Item, find_items
+from mmbus.inference.predictor import Predictor, ahead
+from mmbus.inference.writers.folder import GALLERY, check_target, writing
+from mmbus.io.names import listed
+from mmbus.io.scans import Scan, stem
+
+
+@dataclass(frozen=True)
+class PredictFlags:
+    """The flags of ``mmbus predict``."""
+
+    model: Sequence[str] = ()
+    fold: int | None = None
+    part: str | None = None
+    pixel_mm: float | None = None
+    explain: bool = False
+    overwrite: bool = False
+
+
+def predict(inputs: Sequence[Path], out: Path, flags: PredictFlags) -> None:
+    """Write the results, and then raise if any file could not be read."""
+    check_target(out, flags.overwrite)
+    skipped: list[str] = []
+    found = find_items(inputs, flags.fold, flags.part, flags.pixel_mm, skipped)
+    items = list({Path(str(item.content)).absolute(): item for item in found}.values())
+    if skipped:
+        print(f"Passed over, as masks or not images ({len(skipped)}): {listed(skipped)}")
+    if not items:
+        raise MmbusError(f"There are no scans in {listed(inputs)}.")
+    predictor = Predictor(flags.model)
+
+    with writing(out, predictor.about, flags.overwrite) as outputs:
+
+        def jobs() -> Iterator[tuple[Item, Scan, str]]:
+            bar = tqdm(
+                items,
+                unit="file",
+                mininterval=0.5,
+                miniters=0,
+                leave=False,
+                delay=0.5,
+                file=sys.stdout,
+            )
+            for item in bar:
+                try:
+                    for scan in item.scans():
+                        bar.set_postfix(scans=outputs.counts.total(), refresh=False)
+                        bar.update(0)  # a cine loop is one file, but many scans
+                        yield (
+                            item,
+                            scan,
+                            outputs.name(item.id or stem(Path(item.source)), scan.frame),
+                        )
+                except MmbusError as error:
+                    outputs.errors.append({"source": item.source, "reason": str(error)})
+
+        def work(item: Item, scan: Scan, name: str) -> dict[str, Any]:
+            return predictor.result(item, scan, flags.explain).write(outputs, name)
+
+        for entry in ahead(work, jobs()):
+            outputs.add(entry)
+        reasons = [error["reason"] for error in outputs.errors]
+        if not outputs.counts:
+            raise MmbusError(
+                "\n  ".join(["No file could be read, so nothing was written:", *reasons])
+            )
+
+    total = outputs.counts.total()
+    counts = ", ".join(f"{count} {result}" for result, count in outputs.counts.most_common())
+    print(f"{total} scan{'s' * (total > 1)}: {counts}\nThe gallery is {out / GALLERY}\n{NOTICE}")
+    if reasons:
+        heading = f"{len(reasons)} of {len(items)} files could not be read:"
+        raise MmbusError("\n  ".join([heading, *reasons]))

@@ -1,0 +1,119 @@
+"""``mmbus score``: choose the scans, check that each has its prediction, and report."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from mmbus.data.dataset import Dataset, Record
+from mmbus.errors import MmbusError
+from mmbus.evaluation.columns import Columns
+from mmbus.evaluation.names import refuse
+from mmbus.evaluation.readers import Predictions, read_predictions
+from mmbus.evaluation.scorer import diagnosis
+from mmbus.findings.predictions import Prediction
+from mmbus.io.names import listed
+from mmbus.report.results import Scoring, write_report
+
+MAX_STRATA = 30
+
+
+@dataclass(frozen=True)
+class ScoreFlags:
+    """The flags of ``mmbus score``."""
+
+    fold: int | None = None
+    part: str | None = None
+    threshold: float | None = None
+    table: Path | None = None
+    by: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    run: Path | None = None
+    allow_seen: bool = False
+    overwrite: bool = False
+
+
+def score(data: Path, predictions: Path, out: Path, flags: ScoreFlags) -> None:
+    if (out / "metrics.json").exists() and not flags.overwrite:
+        raise MmbusError(f"{out} already holds scores. Add --overwrite to replace them.")
+    if flags.part not in (None, "all") and flags.fold is None:
+        raise MmbusError("--part needs --fold.")
+    if flags.threshold is not None and not 0 <= flags.threshold <= 1:
+        raise MmbusError("--threshold is a probability, from 0 to 1.")
+    dataset = Dataset(data)
+    part = flags.part or ("all" if flags.fold is None else "test")
+    scoring = Scoring(dataset, flags.fold, part, predictions.resolve().name, flags.run)
+    records = _narrow(scoring, dataset.part(flags.fold or 0, part), flags)
+    found = read_predictions(predictions, dataset)
+    records, chosen = _pair(scoring, records, found)
+    if seen := [record.source for record in records if record.twins & found.trained_on]:
+        leak = f"The model trained on {len(seen)} of these scans or on their duplicates"
+        if not flags.allow_seen:
+            raise MmbusError(
+                f"{leak}, so its figures would be too high: {listed(seen)}.\n"
+                "Score scans that it has not seen. To go on anyway, add --allow-seen."
+            )
+        scoring.notes.append(f"{leak}, so the figures are too high.")
+    if any(each.probability is not None for each in chosen):
+        chosen = _with_threshold(scoring, chosen, found, flags.threshold)
+    write_report(out, scoring, records, chosen)
+
+
+def _narrow(scoring: Scoring, records: list[Record], flags: ScoreFlags) -> list[Record]:
+    columns = Columns(scoring.dataset)
+    if flags.table:
+        scoring.notes += columns.join(flags.table)
+    for column in flags.by:
+        scoring.strata[column] = columns.members(column)
+        if len(scoring.strata[column]) > MAX_STRATA:
+            raise MmbusError(f"The column {column} has over {MAX_STRATA} values to stratify by.")
+    for condition in flags.exclude:
+        excluded = columns.matching(condition)
+        kept = [record for record in records if record.id not in excluded]
+        scoring.notes.append(f"{len(records) - len(kept)} scans are excluded by {condition}.")
+        records = kept
+    if not records:
+        raise MmbusError("No scan is left to score.")
+    return records
+
+
+def _pair(
+    scoring: Scoring, records: list[Record], found: Predictions
+) -> tuple[list[Record], list[Prediction]]:
+    """Only a diagnosis needs no normal scans, and only COCO results may leave a scan out."""
+    by_id, manifest = found.by_id, scoring.dataset.manifest
+    if by_id and not any(each.has_mask or each.lesions is not None for each in by_id.values()):
+        records = [record for record in records if record.label != "normal" or record.id in by_id]
+    missing = [record.source for record in records if record.id not in by_id]
+    folds = set(manifest["fold"][manifest["id"].isin(by_id)])
+    if missing and scoring.fold is None and scoring.part == "all" and len(folds) == 1:
+        raise MmbusError(
+            f"{len(missing)} scans have no prediction: {listed(missing)}.\n"
+            f"All predictions are of one fold. To score that, add --fold {folds.pop()}"
+        )
+    if not found.sparse or (by_id and len(missing) == len(records)):
+        refuse({"Scans without a prediction": missing})
+    if missing:
+        scoring.notes.append(
+            f"{len(missing)} scans have no result, so nothing was found in them: {listed(missing)}."
+        )
+    scored = {record.id for record in records}
+    if outside := [name for name in by_id if name not in scored]:
+        scoring.notes.append(
+            f"{len(outside)} predictions are of scans outside the chosen ones: {listed(outside)}."
+        )
+    return records, [by_id.get(record.id, Prediction(lesions=[])) for record in records]
+
+
+def _with_threshold(
+    scoring: Scoring, chosen: list[Prediction], found: Predictions, threshold: float | None
+) -> list[Prediction]:
+    """Take the flag's threshold, the predictions' own, or one fitted on the fold's validation."""
+    if threshold is not None:
+        scoring.threshold_source = "as given by --threshold"
+    elif any(each.diagnoses for each in chosen):
+        scoring.threshold_source = "as the predictions give it"
+    elif scoring.fold is not None and scoring.part == "test":
+        part = [r for r in scoring.dataset.part(scoring.fold, "val") if r.label != "normal"]
+        if all(record.id in found.by_id for record in part):
+            threshold = diagnosis(part, [found.by_id[r.id] for r in part]).best_threshold()
+    return chosen if threshold is None else [replace(p, threshold=threshold) for p in chosen]

@@ -1,0 +1,138 @@
+"""Test a checkpoint on the stock Runner."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mmdet.evaluation import DumpDetResults
+from mmengine.config import Config
+from mmengine.dist import is_main_process
+from mmengine.evaluator import DumpResults
+
+from mmbus.compat.distributed import join_processes
+from mmbus.data.dataset import Dataset
+from mmbus.datasets.stage_masks import REFERENCE
+from mmbus.engine.metrics import ScanMetric
+from mmbus.engine.provenance import provenance
+from mmbus.engine.runs import find_checkpoint, holds_run, stock_runner
+from mmbus.engine.settings import choose_data, choose_launcher, data_of, loader_settings, walk
+from mmbus.errors import MmbusError
+from mmbus.evaluation.readers import read_predictions
+from mmbus.io.files import write_json
+from mmbus.models.weights import read_checkpoint
+from mmbus.report.results import Scoring, write_report
+
+
+@dataclass(frozen=True)
+class TestFlags:
+    """The flags of ``mmbus test``."""
+
+    data: str | Path | None = None
+    fold: int | None = None
+    part: str | None = None
+    work_dir: str | Path | None = None
+    out: str | None = None
+    show: bool = False
+    show_dir: str | None = None
+    wait_time: float = 2.0
+    tta: bool = False
+    launcher: str = "none"
+
+
+def test(cfg: Config, checkpoint: str | Path, flags: TestFlags) -> Path:
+    """Test, and return the folder that has the predictions, the figures and the report."""
+    if flags.out and not flags.out.endswith((".pkl", ".pickle")):
+        raise MmbusError("--out must end in .pkl or .pickle.")
+    cfg.load_from, cfg.resume = find_checkpoint(checkpoint), False
+    trained = provenance(read_checkpoint(cfg.load_from))
+    choose_data(cfg, flags.data, flags.fold, trained)
+    notes = _caveats(cfg, trained)
+    for settings in loader_settings(cfg.test_dataloader):
+        settings["part"] = flags.part or settings["part"]
+    choose_launcher(cfg, flags.launcher)
+    folder = _folder(cfg, flags)
+    cfg.work_dir = str(folder)
+    if flags.show or flags.show_dir:
+        _draw(cfg, flags, folder)
+    if flags.tta:
+        _augment(cfg)
+
+    join_processes(cfg)
+    with stock_runner(cfg) as runner:
+        metrics = runner.test_evaluator.metrics
+        for metric in metrics:
+            if isinstance(metric, ScanMetric):
+                metric.out_dir = str(folder)
+        if flags.out:
+            dump = DumpDetResults if cfg.default_scope == "mmdet" else DumpResults
+            metrics.append(dump(flags.out))
+        figures = runner.test()
+    if is_main_process():
+        if any(isinstance(metric, ScanMetric) for metric in metrics):
+            _report(cfg, folder, notes)
+        else:
+            logged = {name: {"value": float(value)} for name, value in figures.items()}
+            write_json(folder / "metrics.json", {"metrics": logged})
+    return folder
+
+
+def _caveats(cfg: Config, trained: dict[str, Any]) -> list[str]:
+    """Say what makes these figures other than those of the model as it was trained."""
+
+    def pipelines(content: dict[str, Any]) -> list[Any]:
+        parts = [content.get("model"), content.get("test_dataloader")]
+        return [node["pipeline"] for node in walk(parts) if "pipeline" in node]
+
+    notes = []
+    if trained and pipelines(trained["config"]) != pipelines(cfg.to_dict()):
+        notes.append("This config prepares scans differently from the one saved in the checkpoint.")
+    if any(each.get("masks") == REFERENCE for each in loader_settings(cfg.test_dataloader)):
+        notes.append("Stage 2 was given the reference masks, which give the label away.")
+    if cfg.default_hooks.get("provenance", {}).get("allow_seen"):
+        notes.append("The check against scans that the model trained on was turned off.")
+    return notes
+
+
+def _report(cfg: Config, folder: Path, notes: list[str]) -> None:
+    """Score the predictions as ``mmbus score`` does."""
+    settings = next(loader_settings(cfg.test_dataloader))
+    dataset = Dataset(settings["data_root"])
+    found = read_predictions(folder / "predictions.json", dataset).by_id
+    records = [record for record in dataset.records if record.id in found]
+    name, run = Path(cfg.filename).stem, Path(cfg.load_from).parent
+    scoring = Scoring(dataset, settings["fold"], settings["part"], name, run, notes)
+    write_report(folder, scoring, records, [found[record.id] for record in records])
+
+
+def _folder(cfg: Config, flags: TestFlags) -> Path:
+    """Never a run's own folder, where the Runner would overwrite the config."""
+    if flags.work_dir and not holds_run(Path(flags.work_dir)):
+        return Path(flags.work_dir)
+    checkpoint = Path(cfg.load_from)
+    run = flags.work_dir or (checkpoint.parent if checkpoint.is_file() else "work_dirs")
+    root, fold = data_of(cfg.test_dataloader)
+    name = f"{checkpoint.stem}_{Path(root).name}_fold{fold}"
+    name += "".join(f"_{word}" for word in (flags.part, flags.tta and "tta") if word)
+    return Path(run, "test", name)
+
+
+def _draw(cfg: Config, flags: TestFlags, folder: Path) -> None:
+    out_dir = flags.show_dir and str((folder / flags.show_dir).resolve())
+    cfg.default_hooks.overlay = {
+        "type": "OverlayHook",
+        "out_dir": out_dir,
+        "show": flags.show,
+        "wait_time": flags.wait_time,
+    }
+
+
+def _augment(cfg: Config) -> None:
+    """Use the config's ``tta_pipeline``, or else the test pipeline with and without a mirror."""
+    if "tta_model" not in cfg:
+        raise MmbusError("--tta needs a tta_model in the config.")
+    dataset = cfg.test_dataloader.dataset
+    *steps, pack = dataset.pipeline
+    flips = [{"type": "RandomFlip", "prob": prob} for prob in (0.0, 1.0)]
+    mirrored = [*steps, {"type": "TestTimeAug", "transforms": [flips, [pack]]}]
+    dataset.pipeline = cfg.get("tta_pipeline", mirrored)
+    cfg.model = {**cfg.tta_model, "module": cfg.model}

@@ -1,0 +1,137 @@
+"""UCapsNet as runs inside a run: stage 1, its masks, stage 2, and a test of the pair."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+from mmengine.config import Config
+from mmengine.dist import barrier, is_main_process
+
+from mmbus.compat.distributed import join_processes
+from mmbus.datasets.scans import INNER_FOLDS
+from mmbus.datasets.stage_masks import INDEX
+from mmbus.engine.hooks.checkpoint import BEST, LAST
+from mmbus.engine.provenance import provenance, stamp
+from mmbus.engine.runs import claimed, find_checkpoint
+from mmbus.engine.settings import (
+    SHORTHANDS,
+    config_from,
+    data_of,
+    load_config,
+    loader_settings,
+)
+from mmbus.errors import MmbusError
+from mmbus.io.files import staged
+from mmbus.models.scan_model import ScanModel
+from mmbus.models.weights import read_checkpoint
+from mmbus.workflows.masks import make_masks
+from mmbus.workflows.testing import TestFlags, test
+from mmbus.workflows.training import TrainFlags, apply_flags, default_folder, save_config, train
+
+_OWN_KEYS = {"seg", "cls", "cross_fit", "custom_imports", "work_dir", *SHORTHANDS} - {"masks"}
+
+
+def is_pipeline(cfg: Config) -> bool:
+    return "seg" in cfg and "cls" in cfg
+
+
+def train_pipeline(cfg: Config, flags: TrainFlags) -> tuple[Path, Path]:
+    """Train and test both stages. Return the run's folder and the test's."""
+    if flags.resume not in (None, "auto"):
+        raise MmbusError("A pipeline resumes from its own folder: give --resume no checkpoint.")
+    cfg = assemble(cfg)
+    seg, folder = _stage(cfg, "seg"), flags.work_dir or cfg.get("work_dir")
+    last = Path(folder or "", "seg", LAST)
+    resumed = provenance(read_checkpoint(last)) if folder and flags.resume and last.exists() else {}
+    seg.merge_from_dict({key: cfg.pop(key) for key in SHORTHANDS if key in cfg})
+    apply_flags(seg, flags, resumed)
+    folder = Path(folder or default_folder(cfg.filename, seg))
+    root, fold = data_of(seg.train_dataloader)
+    flags = replace(flags, data=root, fold=fold, seed=seg.randomness.seed)
+    for settings in loader_settings([cfg.seg, cfg.cls, cfg.test_dataloader]):
+        settings.update(data_root=root, fold=fold)
+    cfg.seg.randomness = cfg.cls.randomness = seg.randomness
+
+    join_processes(seg)
+    with claimed(folder, bool(flags.resume)):
+        save_config(cfg, folder)
+        make_stage_one(cfg, flags, folder)
+        cls = _stage(cfg, "cls")
+        cls.masks = str(folder / "masks")
+        train(cls, replace(flags, work_dir=folder / "cls"), "cls.")
+        if is_main_process():
+            _join(cfg, folder)
+        barrier()
+    return folder, test(cfg, folder, TestFlags(data=root, fold=fold, launcher=flags.launcher))
+
+
+def assemble(cfg: Config) -> Config:
+    """Resolve both stages, and add what a Runner needs to test them as one model."""
+    stray = set() if "model" in cfg else cfg.keys() - _OWN_KEYS
+    if stray:
+        key = min(stray)
+        raise MmbusError(f"A pipeline has no {key}. Name its stage: seg.{key} or cls.{key}")
+    seg, cls = _stage(cfg, "seg"), _stage(cfg, "cls")
+    shared = (
+        "default_scope",
+        "default_hooks",
+        "env_cfg",
+        "visualizer",
+        "test_cfg",
+        "test_dataloader",
+    )
+    whole = config_from(
+        {key: seg[key] for key in shared if key in seg} | cfg.to_dict(), cfg.filename
+    )
+    whole.seg, whole.cls = seg.to_dict(), cls.to_dict()
+    whole.model = {
+        "type": "UCapsNet",
+        "segmenter": ScanModel.settings(seg),
+        "classifier": ScanModel.settings(cls),
+    }
+    whole.test_pipeline = [{"type": "LoadImageFromFile"}, {"type": "mmseg.PackSegInputs"}]
+    whole.test_dataloader.dataset.pipeline = whole.test_pipeline
+    whole.test_evaluator = [seg.test_evaluator, cls.test_evaluator]
+    return whole
+
+
+def _stage(cfg: Config, name: str) -> Config:
+    """A stage is a ``config`` with changes, or a whole config once it is resolved."""
+    changes = cfg.to_dict()[name]
+    resolved = (
+        load_config(changes.pop("config"), changes).to_dict() if "config" in changes else changes
+    )
+    return config_from(resolved, f"{name}.py")
+
+
+def make_stage_one(cfg: Config, flags: TrainFlags, folder: Path) -> None:
+    """Train the U-Nets and write ``masks``, unless that is there already."""
+    if (folder / "masks" / INDEX).exists():
+        print(f"Stage 1 is finished: its masks are in {folder / 'masks'}")
+        return
+    runs = []
+    for inner in [None, *range(INNER_FOLDS if cfg.cross_fit else 0)]:
+        seg = _stage(cfg, "seg")
+        for settings in loader_settings(seg.train_dataloader):
+            settings["inner"] = inner
+        name = "seg" if inner is None else f"seg_inner{inner}"
+        runs.append(train(seg, replace(flags, work_dir=folder / name), "seg."))
+    if is_main_process():
+        print("Making stage 1's masks ...", flush=True)
+        make_masks(runs, folder / "masks", flags.data)
+    barrier()
+
+
+def _join(cfg: Config, folder: Path) -> None:
+    """Write the best checkpoints of both stages as one."""
+    seg, cls = (read_checkpoint(find_checkpoint(folder / name)) for name in ("seg", "cls"))
+    weights = {
+        f"{role}.model.{name}": tensor
+        for role, stage in (("segmenter", seg), ("classifier", cls))
+        for name, tensor in stage["state_dict"].items()
+    }
+    trained_on = {*provenance(seg)["trained_on"], *provenance(cls)["trained_on"]}
+    meta = {key: seg["meta"][key] for key in ("dataset_meta", "seed")}
+    meta["threshold"] = cls["meta"].get("threshold")
+    with staged(folder / BEST) as draft:
+        torch.save({"meta": meta | {"mmbus": stamp(cfg, trained_on)}, "state_dict": weights}, draft)
