@@ -11,7 +11,7 @@ import pandas as pd
 
 from mmbus.errors import MmbusError
 from mmbus.io.files import read_json
-from mmbus.io.images import read_union
+from mmbus.io.masks import read_union
 
 CLASSES = ("benign", "malignant")
 LABELS = (*CLASSES, "normal")

@@ -6,7 +6,7 @@ A mask is bool, (H, W).
 
 import hashlib
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import reduce
 from pathlib import Path
@@ -52,11 +52,6 @@ def read_mask(path: Path) -> np.ndarray:
     return brightness > (peak // 2 if peak > MAX_NUMBERED else 0)
 
 
-def read_union(paths: Iterable[Path], shape: tuple[int, int]) -> np.ndarray:
-    """Read any number of masks of one (H, W) as one."""
-    return reduce(np.logical_or, map(read_mask, paths), np.zeros(shape, bool))
-
-
 def to_rgb(scan: np.ndarray) -> np.ndarray:
     """Return a scan as (H, W, 3)."""
     return cv2.cvtColor(scan, cv2.COLOR_GRAY2RGB) if scan.ndim == 2 else scan
@@ -90,7 +85,7 @@ def from_array(array: np.ndarray) -> np.ndarray:
             f"{array.dtype} {array.shape}. Give a cine loop as a list of frames."
         )
     pixels = to_8_bits(array[..., 0] if channels == (1,) else array)
-    return without_idle_colour(_flattened(Image.fromarray(pixels)) if channels == (4,) else pixels)
+    return without_idle_colour(flattened(Image.fromarray(pixels)) if channels == (4,) else pixels)
 
 
 def without_idle_colour(pixels: np.ndarray) -> np.ndarray:
@@ -131,20 +126,25 @@ def _opened(path: Path) -> Iterator[Any]:
         raise MmbusError(f"Cannot read {path}: {error}") from error
 
 
-def _read_pixels(path: Path, page: int = 0) -> np.ndarray:
-    """Decode upright to 8-bit grey or RGB."""
+def read_upright(path: Path, page: int = 0) -> Image.Image:
+    """Decode a page with its values as they are stored, turned as its EXIF tag says."""
     with _opened(path) as file:
         file.seek(page)
         check_size(*file.size)
-        image = ImageOps.exif_transpose(file)
+        return ImageOps.exif_transpose(file)
+
+
+def _read_pixels(path: Path, page: int = 0) -> np.ndarray:
+    """Decode upright to 8-bit grey or RGB."""
+    image = read_upright(path, page)
     if image.mode[0] in "IF":
         values = np.asarray(image)
         is_share = image.mode == "F" and values.max() <= 1
         return to_8_bits((values * 255).round() if is_share else values)
-    return _flattened(image)
+    return flattened(image)
 
 
-def _flattened(image: Image.Image) -> np.ndarray:
+def flattened(image: Image.Image) -> np.ndarray:
     """Return grey or RGB pixels, with transparent parts black."""
     if image.has_transparency_data:
         black = Image.new("RGBA", image.size, "black")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mmbus.io.images import read_mask
+from mmbus.io.masks import read_mask
 
 Shape = tuple[int, int]
 

@@ -11,7 +11,8 @@ from support import dicom_region, figures, predictions, write_dicom
 import mmbus
 from mmbus.cli.main import main
 from mmbus.errors import MmbusError
-from mmbus.io.images import read_mask, read_scan, write_png
+from mmbus.io.images import read_scan, write_png
+from mmbus.io.masks import read_mask
 
 
 def run(*words):

@@ -9,7 +9,8 @@ from mmbus.data.dataset import LABELS
 from mmbus.data.folds import grouped_folds
 from mmbus.data.lesions import lesion_box
 from mmbus.data.phantoms import phantom
-from mmbus.io.images import read_mask, write_png
+from mmbus.io.images import write_png
+from mmbus.io.masks import read_mask
 from mmbus.prepare.build import PrepareFlags, prepare
 from mmbus.prepare.groups import join
 

@@ -10,7 +10,7 @@ from mmbus.datasets.stage_masks import StageMasks
 from mmbus.engine.settings import load_config
 from mmbus.errors import MmbusError
 from mmbus.io.files import read_json, write_json
-from mmbus.io.images import read_mask
+from mmbus.io.masks import read_mask
 from mmbus.models.weights import read_checkpoint
 from mmbus.workflows import testing
 from mmbus.workflows.masks import make_masks

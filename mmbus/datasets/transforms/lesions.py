@@ -7,7 +7,7 @@ from mmcv.transforms import BaseTransform
 
 from mmbus.data.framing import lesion_input
 from mmbus.errors import MmbusError
-from mmbus.io.images import read_union
+from mmbus.io.masks import read_union
 from mmbus.registry import register
 
 KINDS = ("mask", "masked", "crop")
