@@ -20,6 +20,9 @@ class ScanMetric(BaseMetric):
     It has no path or fold of its own, so it cannot disagree with the loader.
     With ``out_dir`` it also writes ``predictions.json`` there. In a test, ``ThresholdHook`` sets
     ``threshold`` to the checkpoint's.
+
+    Every model's log has ``cancers_unmarked`` and ``normals_marked``. MMEngine refuses a name that
+    two metrics give, so they come from the metric whose ``logs_marking`` fits the model.
     """
 
     names: tuple[str, ...]
@@ -41,7 +44,14 @@ class ScanMetric(BaseMetric):
         predictions = [prediction for _, prediction in results]
         if self.out_dir:
             write_predictions(Path(self.out_dir), records, predictions)
-        return self.summarise(self.task(records, predictions))
+        figures = self.summarise(self.task(records, predictions))
+        if not self.logs_marking(predictions[0]):
+            return figures
+        marking = plain(scorer.marking(records, predictions))
+        return {name: marking[name] for name in ("cancers_unmarked", "normals_marked")} | figures
+
+    def logs_marking(self, prediction: Prediction) -> bool:
+        raise NotImplementedError
 
     def summarise(self, task: Any) -> dict[str, float]:
         figures = plain(task)
@@ -55,21 +65,19 @@ class DetectionMetric(ScanMetric):
     names = ("ap", "ap50", "ap75", "image_sensitivity")
     task = staticmethod(scorer.detection)
 
+    def logs_marking(self, prediction: Prediction) -> bool:
+        return prediction.locates and not prediction.has_mask
+
 
 @register("METRICS")
 class SegmentationMetric(ScanMetric):
-    """Per-image lesion Dice and IoU, marks on normal images, and the UCapsNet paper's Table 2."""
+    """Per-image lesion Dice and IoU, and the UCapsNet paper's Table 2."""
 
-    names = (
-        "dice",
-        "iou",
-        "normals_marked",
-        "pooled_accuracy",
-        "pooled_precision",
-        "pooled_dice",
-        "pooled_miou",
-    )
+    names = ("dice", "iou", "pooled_accuracy", "pooled_precision", "pooled_dice", "pooled_miou")
     task = staticmethod(scorer.segmentation)
+
+    def logs_marking(self, prediction: Prediction) -> bool:
+        return prediction.has_mask
 
 
 @register("METRICS")
@@ -78,6 +86,9 @@ class DiagnosisMetric(ScanMetric):
 
     names = ("accuracy", "auc", "sensitivity", "specificity", "no_lesion_found")
     task = staticmethod(scorer.diagnosis)
+
+    def logs_marking(self, prediction: Prediction) -> bool:
+        return not prediction.locates
 
     def summarise(self, task: Any) -> dict[str, float]:
         fitted = {"best_threshold": task.best_threshold(), "temperature": task.temperature()}

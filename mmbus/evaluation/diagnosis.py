@@ -19,8 +19,9 @@ class Diagnosis:
     """Normal images don't count. Malignant is the positive class, from ``threshold`` up.
 
     A probability of ``None`` means that no lesion was found. It counts as 0 in the AUC, the Brier
-    score and the calibration error, and as a wrong call whatever the label. Only ``ungated_auc``
-    takes such a scan's ``p_if_missed``.
+    score and the calibration error, and as a wrong call whatever the label. On a malignant image
+    it is a false negative, just as a call of benign is. Only ``ungated_auc`` takes such a scan's
+    ``p_if_missed``.
     """
 
     def __init__(
@@ -49,7 +50,10 @@ class Diagnosis:
 
     def figures(self, weights: np.ndarray) -> Figures:
         table = self.confusion(weights)
-        right, are, said = table[[0, 1], [0, 1]], table.sum(1), table.sum(0)[:2]
+        right, are = table[[0, 1], [0, 1]], table.sum(1)
+        called_benign, called_malignant, _ = table.sum(0)
+        cancers_unmarked = table[CLASSES.index("malignant"), CALLS.index(NONE)]
+        said = np.array([called_benign + cancers_unmarked, called_malignant])
         recall, precision, f1 = ratio(right, are), ratio(right, said), ratio(2 * right, are + said)
         total, error = are.sum(0), self.p - self.malignant
         gaps = weights @ (np.eye(BINS)[self.bin] * (error * self.counted)[:, None])

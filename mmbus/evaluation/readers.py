@@ -100,7 +100,18 @@ def _image(image: dict[str, Any], folder: Path, names: Names) -> _Entry:
     lesions, candidates = (_lesions(name, image.get(key)) for key in ("lesions", "candidates"))
     keys = "p_malignant", "threshold", "p_if_missed"
     p, threshold, p_if_missed = (_probability(name, image.get(key)) for key in keys)
-    prediction = Prediction(lesions, None, p, threshold, reader, candidates, p_if_missed)
+    lesion_score = _probability(name, image.get("lesion_score"))
+    if lesion_score is None and lesions is not None:
+        lesion_score = _highest_score(lesions or candidates or [])
+    prediction = Prediction(
+        lesions=lesions,
+        p_malignant=p,
+        threshold=threshold,
+        mask_reader=reader,
+        candidates=candidates,
+        p_if_missed=p_if_missed,
+        lesion_score=lesion_score,
+    )
     return _Entry(name, record, prediction, shapes + ([reader().shape] if reader else []))
 
 
@@ -122,7 +133,12 @@ def _coco(results: list[dict[str, Any]], dataset: Dataset, names: Names) -> Iter
         record = numbered.get(image) or names.find(image)
         shapes = [tuple(result["segmentation"]["size"]) for result in found if has_masks]
         reader = partial(_decode, found) if has_masks else None
-        yield _Entry(name, record, Prediction(lesions, mask_reader=reader), shapes)
+        prediction = Prediction(lesions, mask_reader=reader, lesion_score=_highest_score(lesions))
+        yield _Entry(name, record, prediction, shapes)
+
+
+def _highest_score(boxes: list[Lesion]) -> float:
+    return max((box.score for box in boxes), default=0.0)
 
 
 def _decode(results: list[dict[str, Any]]) -> np.ndarray:

@@ -10,10 +10,19 @@ from mmbus.errors import MmbusError
 from mmbus.evaluation.bootstrap import Figures, Task
 from mmbus.evaluation.detection import Detection
 from mmbus.evaluation.diagnosis import Diagnosis
+from mmbus.evaluation.marking import Marking
 from mmbus.evaluation.segmentation import Segmentation
 from mmbus.findings.predictions import Lesion, Prediction
 
 _ROWS_AT_ONCE = 128
+
+
+def marking(records: Sequence[Record], predictions: Sequence[Prediction]) -> Marking:
+    return Marking(
+        [record.label for record in records],
+        [prediction.is_marked for prediction in predictions],
+        [prediction.lesion_score for prediction in predictions],
+    )
 
 
 def detection(records: Sequence[Record], predictions: Sequence[Prediction]) -> Detection:
@@ -56,9 +65,10 @@ class Scorer:
         self.segmentation = segmentation(records, predictions) if masks else None
         self.diagnosis = diagnosis(records, predictions) if calls else None
         every: list[Task | None] = [self.detection, self.segmentation, self.diagnosis]
-        self.tasks = [task for task in every if task]
-        if not self.tasks:
+        if not any(every):
             raise MmbusError("The predictions have no lesions, masks or probabilities to score.")
+        self.marking = marking(records, predictions)
+        self.tasks: list[Task] = [self.marking, *filter(None, every)]
 
     def figures(self, weights: np.ndarray) -> Figures:
         blocks = np.array_split(weights, -(-len(weights) // _ROWS_AT_ONCE))
@@ -75,6 +85,8 @@ class Scorer:
             [{key: getattr(record, key) for key in keys} for record in self.records]
         )
         table["size"] = [(r.boxes[:, 2:] - r.boxes[:, :2]).max(initial=0) for r in self.records]
+        table["marked"] = self.marking.marked
+        table["lesion_score"] = self.marking.lesion_scores
         if self.detection:
             table["box_iou"] = self.detection.best_iou
         if masks := self.segmentation:

@@ -15,8 +15,8 @@ _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 class Segmentation:
     """Per-image figures of the lesion class, averaged over lesion images.
 
-    A miss scores 0, except in ``hd95``, which is over the images that got a mark. The ``pooled_``
-    figures are the UCapsNet paper's Table 2, over all pixels of the lesion images.
+    A miss scores 0, and in ``hd95`` the length of the image's diagonal. The ``pooled_`` figures
+    are the UCapsNet paper's Table 2, over all pixels of the lesion images.
     """
 
     def __init__(self, pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> None:
@@ -38,8 +38,6 @@ class Segmentation:
             "iou": mean(weights, self.iou),
             "hd95": mean(weights, self.hd95),
             "surface_dice": mean(weights, self.surface_dice),
-            "lesions_unmarked": mean(weights, np.where(self.has_lesion, self.marked == 0, np.nan)),
-            "normals_marked": mean(weights, np.where(self.has_lesion, np.nan, self.marked > 0)),
             "pooled_accuracy": ratio(pixels - wrong, pixels),
             "pooled_precision": ratio(both, marked),
             "pooled_dice": ratio(2 * both, marked + true),
@@ -49,8 +47,11 @@ class Segmentation:
 
 def _compare(truth: np.ndarray, found: np.ndarray) -> list[float]:
     both, marked, true = (int(np.count_nonzero(mask)) for mask in (truth & found, found, truth))
-    hd95, surface_dice = np.nan, 0.0 if true else np.nan
-    if true and marked:
+    if not true:
+        hd95, surface_dice = np.nan, np.nan
+    elif not marked:
+        hd95, surface_dice = np.hypot(*truth.shape), 0.0
+    else:
         a, b = _outline(truth), _outline(found)
         distances = KDTree(b).query(a)[0], KDTree(a).query(b)[0]
         hd95 = max(np.percentile(way, 95) for way in distances)

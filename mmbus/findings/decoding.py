@@ -23,8 +23,8 @@ def decide(
     mask = p_if_missed = None
     if evidence.detections is not None:
         candidates = evidence.detections
-        merged = merge(candidates, threshold)
-        lesions = [_measured(each, None, regions) for each in merged if each.score >= MIN_SCORE]
+        places = merge(candidates, threshold)
+        lesions = [_measured(each, None, regions) for each in places if each.score >= MIN_SCORE]
     elif evidence.lesion is not None:
         mask, lesions, candidates, places = np.zeros(evidence.lesion.shape, bool), [], [], []
         for lesion, window, piece, is_speck in _pieces(evidence, threshold):
@@ -43,7 +43,12 @@ def decide(
         p = None if odds is None else float(sigmoid(odds.mean(dtype=float)))
         return Prediction(p_malignant=p, threshold=threshold)
     found = Prediction(
-        lesions, mask, None, threshold, candidates=candidates, p_if_missed=p_if_missed
+        lesions=lesions,
+        mask=mask,
+        threshold=threshold,
+        candidates=candidates,
+        p_if_missed=p_if_missed,
+        lesion_score=max((place.score for place in places), default=0.0),
     )
     return replace(found, p_malignant=found.probability)
 

@@ -44,6 +44,9 @@ class Prediction:
     stored one is read on demand by ``mask_reader``. ``p_malignant`` is ``None`` if no lesion was
     found, which is not the same as benign. It means malignant from ``threshold`` up, or from 0.5.
     Such a scan may have ``p_if_missed`` instead: how malignant its most lesion-like place looks.
+
+    ``lesion_score`` is the highest score of any lesion-like place in the scan, or 0 without one.
+    The scan has a finding when it is ``MIN_SCORE`` or more.
     """
 
     lesions: list[Lesion] | None = None
@@ -53,6 +56,7 @@ class Prediction:
     mask_reader: Callable[[], np.ndarray] | None = field(default=None, repr=False)
     candidates: list[Lesion] | None = field(default=None, repr=False)
     p_if_missed: float | None = None
+    lesion_score: float | None = None
 
     @property
     def findings(self) -> list[Lesion]:
@@ -73,8 +77,22 @@ class Prediction:
         """One of benign, malignant, "no lesion found", and "lesion" if the model only marks."""
         if self.probability is not None:
             return call(self.probability, self.threshold)
+        return UNDIAGNOSED if self.is_marked else NONE
+
+    @property
+    def is_marked(self) -> bool:
+        """Whether the scan has a finding. A classifier's only finding is its probability."""
+        if not self.locates:
+            return self.probability is not None
+        if self.findings:
+            return True
         mask = self.read_mask()
-        return UNDIAGNOSED if self.findings or (mask is not None and mask.any()) else NONE
+        return mask is not None and bool(mask.any())
+
+    @property
+    def locates(self) -> bool:
+        """Whether the model says where lesions are, with boxes or a mask."""
+        return self.lesions is not None or self.has_mask
 
     @property
     def diagnoses(self) -> bool:
@@ -105,6 +123,7 @@ def store(prediction: Prediction, folder: Path, name: str) -> dict[str, Any]:
         "p_malignant": prediction.p_malignant,
         "p_if_missed": prediction.p_if_missed,
         "threshold": prediction.threshold,
+        "lesion_score": prediction.lesion_score,
         "lesions": None if lesions is None else [vars(lesion) for lesion in lesions],
         "candidates": None
         if candidates is None

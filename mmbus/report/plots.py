@@ -14,8 +14,10 @@ from matplotlib.figure import Figure
 from sklearn.metrics import roc_curve
 
 from mmbus.data.dataset import CLASSES
+from mmbus.evaluation.bootstrap import plain
 from mmbus.evaluation.detection import FROC_RATES, Detection
 from mmbus.evaluation.diagnosis import CALLS, Diagnosis
+from mmbus.evaluation.marking import Marking
 
 BLUE, GREY = "#1f6fb2", "#9aa4ae"
 COLOURS = {"benign": "#1b9e77", "malignant": "#d1495b", "any class": BLUE}
@@ -53,6 +55,22 @@ def lesion_sizes(axes: Axes, sides: dict[str, list[float]]) -> None:
         axes.hist(values, bins, color=COLOURS[label], alpha=0.6, label=label)
     axes.set(title="Lesion sizes", xlabel="Longer side of the box (px)", ylabel="Lesions")
     axes.legend(frameon=False)
+
+
+@as_svg
+def missed_cancers(axes: Axes, task: Marking) -> None:
+    curve, point = task.curve(), plain(task)
+    axes.plot(100 * curve["normals_marked"], 100 * curve["cancers_unmarked"], color=BLUE)
+    axes.plot(
+        100 * point["normals_marked"],
+        100 * point["cancers_unmarked"],
+        "o",
+        color=COLOURS["malignant"],
+        label="Operating point",
+    )
+    axes.set(xlim=(-2, 102), ylim=(-2, 102), title="As the lesion threshold moves")
+    axes.set(xlabel="Normal scans marked (%)", ylabel="Cancers unmarked (%)")
+    axes.legend(loc="upper right")
 
 
 @as_svg

@@ -158,6 +158,8 @@ def _figure_tables(figures: Estimates) -> dict[str, pd.DataFrame]:
 
 def _task_plots(scorer: Scorer, cases: pd.DataFrame) -> dict[str, str]:
     drawn: dict[str, str] = {}
+    if scorer.marking.has_curve:
+        drawn["missed_cancers"] = plots.missed_cancers(scorer.marking)
     if boxes := scorer.detection:
         drawn |= {"froc": plots.froc(boxes), "precision_recall": plots.precision_recall(boxes)}
     if scorer.segmentation:

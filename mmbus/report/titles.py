@@ -3,6 +3,11 @@
 from mmbus.evaluation.bootstrap import Estimate
 
 SECTIONS = {
+    "Marking": {
+        "cancers_unmarked": "Cancers unmarked",
+        "normals_marked": "Normal scans marked",
+        "lesions_unmarked": "Lesion scans unmarked",
+    },
     "Detection": {
         **{
             f"{prefix}{name.lower()}": f"{name}{suffix}"
@@ -23,8 +28,6 @@ SECTIONS = {
         "iou": "IoU",
         "hd95": "HD95 (px)",
         "surface_dice": "Surface Dice",
-        "lesions_unmarked": "Lesion scans unmarked",
-        "normals_marked": "Normal scans marked",
         "pooled_accuracy": "Pooled accuracy",
         "pooled_precision": "Pooled precision",
         "pooled_dice": "Pooled Dice",
@@ -47,7 +50,17 @@ SECTIONS = {
     },
 }
 TITLES = {name: title for section in SECTIONS.values() for name, title in section.items()}
-HEADLINE = ("ap", "ap50", "ap75", "image_sensitivity", "dice", "normals_marked", "auc", "accuracy")
+HEADLINE = (
+    "cancers_unmarked",
+    "normals_marked",
+    "ap",
+    "ap50",
+    "ap75",
+    "image_sensitivity",
+    "dice",
+    "auc",
+    "accuracy",
+)
 UNDEFINED = "undefined"
 
 

@@ -115,10 +115,8 @@ def test_dice_is_per_image_and_the_papers_figures_are_pooled():
         {
             "dice": (24 / 32 + 0) / 2,
             "iou": (12 / 20 + 0) / 2,
-            "hd95": 1,
+            "hd95": (1 + 200**0.5) / 2,
             "surface_dice": (1 + 0) / 2,
-            "lesions_unmarked": 1 / 2,
-            "normals_marked": 1 / 2,
             "pooled_accuracy": 188 / 200,
             "pooled_precision": 12 / 16,
             "pooled_dice": 24 / 36,
@@ -172,7 +170,9 @@ def test_a_scan_in_which_nothing_was_found_is_wrong_even_if_benign():
         accuracy=2 / 5,
         auc=3.5 / 6,
         specificity=1 / 3,
-        npv=1,
+        sensitivity=1 / 2,
+        npv=1 / 2,
+        benign_f1=2 / (3 + 2),
         no_lesion_found=2 / 5,
         calibration_error=(1 + 0.15 + 0.65 + 0.05) / 5,
     )
@@ -193,7 +193,7 @@ def test_an_images_probability_is_its_own_or_its_findings_highest():
 
 def test_figures_with_nothing_to_count_are_undefined():
     assert some(Diagnosis(["benign"], [0.2]), auc=math.nan, sensitivity=math.nan, accuracy=1)
-    assert some(Segmentation([(EMPTY, EMPTY)]), dice=math.nan, hd95=math.nan, normals_marked=0)
+    assert some(Segmentation([(EMPTY, EMPTY)]), dice=math.nan, hd95=math.nan)
     assert some(Detection([[]], [[]]), ap=math.nan, froc=math.nan)
 
 

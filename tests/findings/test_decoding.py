@@ -53,6 +53,16 @@ def test_a_missed_lesion_is_ranked_by_its_likeliest_place_and_is_still_a_wrong_c
     assert plain(task).items() >= {"ungated_auc": 1, "auc": 0, "accuracy": 0.5}.items()
 
 
+@pytest.mark.parametrize("score", [0.1, 0.4, 0.6, 0.9])
+def test_a_scan_has_a_finding_when_its_lesion_score_reaches_a_half(score):
+    boxes = [Lesion([1, 1, 9, 9], score / 2, label) for label in ("benign", "malignant")]
+    for evidence in Evidence(boxes), Evidence(None, odds(square(20, 2, 2, 9, 9)), None, score):
+        found = decide(evidence)
+        assert found.lesion_score == pytest.approx(score, abs=1e-3)
+        assert found.is_marked == (score >= 0.5)
+    assert decide(Evidence([])).lesion_score == 0
+
+
 def test_each_lesion_has_its_own_diagnosis_and_the_spacing_of_its_region():
     mask = square(100, 5, 10, 36, 11) | square(100, 60, 60, 70, 70)
     malignancy = np.float32([[-2, -2, 3, 3]])

@@ -10,6 +10,7 @@ from mmbus.errors import MmbusError
 from mmbus.findings.predictions import Lesion, Prediction, write_predictions
 from mmbus.io.files import read_json
 from mmbus.io.images import write_png
+from mmbus.report.results import describe
 from mmbus.report.tables import write_table
 from mmbus.workflows.scoring import ScoreFlags, score
 
@@ -57,10 +58,30 @@ def test_the_command_writes_a_self_contained_report_without_torch(data, perfect,
     assert all(metrics[name] == dict(value=1, low=1, high=1) for name in ("ap", "dice", "auc"))
     page = (tmp_path / "out/report.html").read_text()
     assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]*)', page))
-    assert len(list(tmp_path.glob("out/plots/*.svg"))) == 6
-    assert len(list(tmp_path.glob("out/tables/*"))) == 4 * 3
+    assert len(list(tmp_path.glob("out/plots/*.svg"))) == 7
+    assert len(list(tmp_path.glob("out/tables/*"))) == 5 * 3
     with pytest.raises(MmbusError, match="--overwrite"):
         score(data.root, perfect, tmp_path / "out", ScoreFlags())
+
+
+def test_a_detectors_missed_cancers_head_the_report_beside_its_marked_normals(
+    scored, data, tmp_path
+):
+    scores = {"malignant": [0.3] * 5 + [0.9] * 15, "benign": [0.9] * 20, "normal": [0.6] + [0] * 9}
+    images = []
+    for record in data.records:
+        box = {"box": [1, 1, 9, 9], "score": scores[record.label].pop(), "p_malignant": 0.9}
+        images.append({"id": record.id, "lesions": [box]})
+    (tmp_path / "theirs.json").write_text(json.dumps({"images": images}))
+    result = scored(tmp_path / "theirs.json")
+    assert (result["cancers_unmarked"], result["normals_marked"]) == (5 / 20, 1 / 10)
+    assert re.search(
+        r"Cancers unmarked +25.0 .*\nNormal scans marked +10.0", describe(tmp_path / "out")
+    )
+    cases = pd.read_csv(tmp_path / "out/cases.csv")
+    assert set(cases["lesion_score"]) == {0, 0.3, 0.6, 0.9}
+    assert cases["marked"].equals(cases["lesion_score"] >= 0.5)
+    assert (tmp_path / "out/plots/missed_cancers.svg").exists()
 
 
 def test_the_threshold_is_fitted_on_validation_or_given(scored, perfect):

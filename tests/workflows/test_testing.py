@@ -81,7 +81,7 @@ def test_mmdets_own_tool_gives_the_same_figures_from_elsewhere(detector, detecto
     result = python(tool, config, detector / "best.pth", cwd=tmp_path)
     assert result.returncode == 0, result.stderr
     assert figures(detector_test)["ap50"] > 0
-    names = "ap", "ap50", "ap75", "image_sensitivity"
+    names = "cancers_unmarked", "normals_marked", "ap", "ap50", "ap75", "image_sensitivity"
     expected = {name: figures(detector_test)[name] for name in names}
     assert logged_figures(tmp_path / "work_dirs/dfaster_demo") == pytest.approx(expected)
 
