@@ -1,5 +1,6 @@
 import os
 import random
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -70,6 +71,14 @@ def lesionnet(data, tmp_path_factory):
     flags = TrainFlags(data.root, fold=1, work_dir=tmp_path_factory.mktemp("lesionnet"))
     run = train(load_config("lesionnet_demo"), flags)
     return run, testing.test(load_config("lesionnet_demo"), run, testing.TestFlags())
+
+
+@pytest.fixture
+def stored(tmp_path, monkeypatch):
+    """A copy of what the first release wrote, as the current folder. It has trained models."""
+    folder = shutil.copytree(Path(__file__).parent / "stored/format1", tmp_path / "stored")
+    monkeypatch.chdir(folder)
+    return folder
 
 
 @pytest.fixture(scope="session")
