@@ -20,6 +20,7 @@ def make_models(family: str, folder: Path) -> None:
     import cases
     import torch
 
+    from mmbus.data.training_scans import TrainingScans
     from mmbus.engine.provenance import stamp
     from mmbus.export import agreement
     from mmbus.export.exporter import ExportFlags, export
@@ -34,7 +35,8 @@ def make_models(family: str, folder: Path) -> None:
     if family == "ucapsnet":
         cfg, weights = cases.pair_of(folder)
     torch.save(
-        {"meta": {"mmbus": stamp(cfg, set())}, "state_dict": weights}, folder / f"{family}_.pth"
+        {"meta": {"mmbus": stamp(cfg, TrainingScans())}, "state_dict": weights},
+        folder / f"{family}_.pth",
     )
 
     agreement.EXACT = agreement.INT8 = 1  # random weights give ties, which rounding decides

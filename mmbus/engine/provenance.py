@@ -6,14 +6,15 @@ from typing import Any
 from mmengine.config import Config
 
 import mmbus
+from mmbus.data.training_scans import TrainingScans
 from mmbus.engine.settings import loader_settings
 from mmbus.io.files import FORMAT, check_format
 
 _LIBRARIES = ("torch", "mmengine", "mmdet", "mmsegmentation", "mmpretrain", "timm")
 
 
-def stamp(cfg: Config, trained_on: set[str]) -> dict[str, Any]:
-    """Describe a model of ``cfg`` that has learnt from the scans with these pixel hashes."""
+def stamp(cfg: Config, trained_on: TrainingScans) -> dict[str, Any]:
+    """Describe a model of ``cfg`` that has learnt from these scans."""
     data = next(loader_settings(cfg.get("test_dataloader") or cfg.train_dataloader), {})
     return {
         "format": FORMAT,
@@ -21,7 +22,7 @@ def stamp(cfg: Config, trained_on: set[str]) -> dict[str, Any]:
         "data": data.get("data_root"),
         "fold": data.get("fold"),
         "masks": data.get("masks"),
-        "trained_on": sorted(trained_on),
+        **trained_on.stored(),
         "versions": {"mmbus": mmbus.__version__} | {name: version(name) for name in _LIBRARIES},
     }
 

@@ -81,7 +81,7 @@ def export(run: str | Path, out: Path, flags: ExportFlags) -> float:
             elif flags.int8 and name != "classifier":
                 # Rounding hurts LesionNet most in the four layers of its first block.
                 quantise_products(path, precise=4 if name == "lesionnet" else 0)
-        write_json(draft / RECIPE, recipe | {"trained_on": model.trained_on})
+        write_json(draft / RECIPE, recipe | model.trained_on.stored())
         scans = [*_scans(model, flags, "val", CHECK_SCANS), *phantoms, 0 * phantoms[0][:150]]
         exported = ExportedModel(draft)
         pairs = [(decide(model(scan)), decide(exported(scan))) for scan in scans]

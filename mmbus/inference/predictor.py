@@ -13,6 +13,7 @@ import numpy as np
 from PIL import Image
 
 from mmbus.catalog import SHIPPED, WEIGHTS
+from mmbus.data.training_scans import TrainingScans
 from mmbus.errors import MmbusError
 from mmbus.findings.decoding import decide
 from mmbus.findings.evidence import Evidence, average
@@ -30,7 +31,7 @@ MAX_THREADS = 4
 
 class Model(Protocol):
     threshold: float | None
-    trained_on: list[str]
+    trained_on: TrainingScans
 
     def __call__(self, bgr: np.ndarray) -> Evidence: ...
 
@@ -43,9 +44,9 @@ class Predictor:
         self.models = [_open(str(run)) for run in runs]
         thresholds = [model.threshold for model in self.models if model.threshold is not None]
         self.threshold = float(np.mean(thresholds)) if thresholds else None
-        trained_on = sorted({digest for model in self.models for digest in model.trained_on})
+        trained_on = TrainingScans.union(model.trained_on for model in self.models)
         self._turn = threading.Lock()
-        self.about = {"models": runs, "trained_on": trained_on}
+        self.about = {"models": runs, **trained_on.without_shipped_fingerprints().stored()}
 
     def __call__(
         self,

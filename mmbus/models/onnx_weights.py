@@ -8,6 +8,7 @@ from mmengine.runner import CheckpointLoader
 from torch import nn
 
 from mmbus.catalog import SHIPPED, WEIGHTS
+from mmbus.data.training_scans import TrainingScans
 from mmbus.errors import MmbusError
 from mmbus.io.files import read_json
 
@@ -63,7 +64,7 @@ def read_export(folder: Path) -> dict[str, Any]:
     weights = {name: torch.tensor(value) for name, value in recipe["weights"]["buffers"].items()}
     for name, tensor in tensors.items():
         weights[name.removesuffix(_TRANSPOSED)] = tensor.T if name.endswith(_TRANSPOSED) else tensor
-    stamp = {"config": recipe["weights"]["config"], "trained_on": recipe["trained_on"]}
+    stamp = {"config": recipe["weights"]["config"], **TrainingScans.read(recipe).stored()}
     stamp |= dict.fromkeys(("data", "fold"))
     return {"state_dict": weights, "meta": {"threshold": recipe["threshold"], "mmbus": stamp}}
 

@@ -24,7 +24,6 @@ def make_masks(
     the very first. So the main run comes first, and any cross-fitted ones after it.
     """
     models = [CheckpointModel(run) for run in runs]
-    seen = [set(model.provenance["trained_on"]) for model in models]
     dataset = open_dataset(data or models[0].provenance["data"])
     out = out or default_folder(dataset.root, models[0].provenance["fold"])
     if (out / INDEX).exists() and not overwrite:
@@ -32,9 +31,12 @@ def make_masks(
     if not (out / INDEX).exists() and (out.is_file() or any(out.glob("*"))):
         raise MmbusError(f"{out} exists and is not a folder of masks. Choose another --out.")
 
+    records = [record for record in dataset.records if record.label != "normal"]
+    images = {record.hash: record.image for record in records}
+    seen = [model.trained_on.hashes_with_copies(images) for model in models]
     with staged(out) as draft:
         scans = {}
-        for record in (record for record in dataset.records if record.label != "normal"):
+        for record in records:
             maker = next((i for i, hashes in enumerate(seen) if not record.twins & hashes), 0)
             mask = decide(models[maker](to_bgr(read_scan(record.image)))).mask
             if mask is None:
@@ -42,6 +44,9 @@ def make_masks(
             name = f"{record.id}.png"
             write_png(draft / name, mask)
             scans[record.hash] = {"mask": name, "model": maker, "empty": not mask.any()}
-        makers = [{"checkpoint": m.path, "trained_on": m.provenance["trained_on"]} for m in models]
+        makers = [
+            {"checkpoint": model.path, "trained_on": sorted(hashes)}
+            for model, hashes in zip(models, seen, strict=True)
+        ]
         write_json(draft / INDEX, {"models": makers, "scans": scans})
     return out

@@ -8,6 +8,7 @@ from mmengine.config import Config
 from mmengine.dist import barrier, is_main_process
 
 from mmbus.compat.distributed import join_processes
+from mmbus.data.training_scans import TrainingScans
 from mmbus.datasets.scans import INNER_FOLDS
 from mmbus.datasets.stage_masks import INDEX
 from mmbus.engine.hooks.checkpoint import BEST, LAST
@@ -130,7 +131,7 @@ def _join(cfg: Config, folder: Path) -> None:
         for role, stage in (("segmenter", seg), ("classifier", cls))
         for name, tensor in stage["state_dict"].items()
     }
-    trained_on = {*provenance(seg)["trained_on"], *provenance(cls)["trained_on"]}
+    trained_on = TrainingScans.union(TrainingScans.read(provenance(stage)) for stage in (seg, cls))
     meta = {key: seg["meta"][key] for key in ("dataset_meta", "seed")}
     meta["threshold"] = cls["meta"].get("threshold")
     with staged(folder / BEST) as draft:

@@ -6,6 +6,7 @@ from typing import Any
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
+from mmbus.data.training_scans import TrainingScans
 from mmbus.engine.provenance import provenance, stamp
 from mmbus.engine.settings import SHORTHANDS, walk
 from mmbus.errors import MmbusError
@@ -16,9 +17,9 @@ from mmbus.registry import register
 
 @register("HOOKS")
 class ProvenanceHook(Hook):
-    """Keeps the hashes of all scans that a model and its ancestors trained on.
+    """Keeps the hashes and fingerprints of all scans that a model and its ancestors trained on.
 
-    Validating or testing on one of them, or on a duplicate of one, stops the run unless
+    Validating or testing on one of them, or on a copy of one, stops the run unless
     ``allow_seen`` is set.
     """
 
@@ -26,7 +27,7 @@ class ProvenanceHook(Hook):
 
     def __init__(self, allow_seen: bool = False) -> None:
         self.allow_seen = allow_seen
-        self.trained_on: set[str] = set()
+        self.trained_on = TrainingScans()
 
     def before_run(self, runner: Runner) -> None:
         if stray := [key for key in SHORTHANDS if key in runner.cfg]:
@@ -43,7 +44,7 @@ class ProvenanceHook(Hook):
             source = Path(node.get("checkpoint") or "")
             if source.suffix == ".pth" and source.is_file():
                 self._inherit(read_checkpoint(source))
-        self.trained_on |= {scan["hash"] for scan in _scans(runner.train_dataloader.dataset)}
+        self.trained_on = self.trained_on.adding(_images(_scans(runner.train_dataloader.dataset)))
         if runner.val_loop is not None:
             self._refuse_seen(runner.val_dataloader.dataset, "validation")
 
@@ -54,10 +55,13 @@ class ProvenanceHook(Hook):
         checkpoint["meta"]["mmbus"] = stamp(runner.cfg, self.trained_on)
 
     def _inherit(self, checkpoint: dict[str, Any]) -> None:
-        self.trained_on |= set(provenance(checkpoint).get("trained_on", ()))
+        inherited = TrainingScans.read(provenance(checkpoint))
+        self.trained_on = TrainingScans.union([self.trained_on, inherited])
 
     def _refuse_seen(self, dataset: Any, part: str) -> None:
-        seen = [scan for scan in _scans(dataset) if scan["twins"] & self.trained_on]
+        scans = _scans(dataset)
+        hashes = self.trained_on.hashes_with_copies(_images(scans))
+        seen = [scan for scan in scans if scan["twins"] & hashes]
         if seen and not self.allow_seen:
             raise MmbusError(
                 f"This model trained on {len(seen)} of the {len(dataset)} {part} scans or on their "
@@ -75,3 +79,7 @@ def _scans(dataset: Any) -> list[dict[str, Any]]:
             scan["hash"] = pixel_hash(read_scan(scan["img_path"]))
             scan["twins"] = {scan["hash"]}
     return scans
+
+
+def _images(scans: list[dict[str, Any]]) -> dict[str, Path]:
+    return {scan["hash"]: Path(scan["img_path"]) for scan in scans}

@@ -9,6 +9,7 @@ from mmengine.device import get_device
 from mmengine.utils import import_modules_from_strings
 
 import mmbus.plugin  # noqa: F401
+from mmbus.data.training_scans import TrainingScans
 from mmbus.engine.provenance import provenance
 from mmbus.engine.runs import find_checkpoint
 from mmbus.errors import MmbusError
@@ -28,7 +29,7 @@ class CheckpointModel:
         if not self.provenance:
             raise MmbusError(f"{self.path} was not trained with mmbus, so it has no config.")
         self.threshold = checkpoint["meta"].get("threshold")
-        self.trained_on = self.provenance["trained_on"]
+        self.trained_on = TrainingScans.read(self.provenance)
         self.config = ConfigDict(self.provenance["config"])
         import_modules_from_strings(**self.config.get("custom_imports", {"imports": []}))
         self.network = ScanModel(**ScanModel.settings(self.config))

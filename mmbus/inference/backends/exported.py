@@ -9,6 +9,7 @@ import onnxruntime
 
 from mmbus.data.dataset import CLASSES
 from mmbus.data.framing import grey_square, lesion_input
+from mmbus.data.training_scans import TrainingScans
 from mmbus.errors import MmbusError
 from mmbus.findings.boxes import suppress
 from mmbus.findings.evidence import Evidence, resized
@@ -42,7 +43,8 @@ def feed(step: dict[str, Any], bgr: np.ndarray, mask: np.ndarray | None = None) 
 class ExportedModel:
     def __init__(self, folder: Path) -> None:
         self.recipe = read_json(folder / RECIPE)
-        self.threshold, self.trained_on = self.recipe["threshold"], self.recipe["trained_on"]
+        self.threshold = self.recipe["threshold"]
+        self.trained_on = TrainingScans.read(self.recipe)
         self.steps = self.recipe["networks"]
         self.sessions = {name: _session(folder / f"{name}.onnx") for name in self.steps}
 
