@@ -29,8 +29,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     splits = parser.add_mutually_exclusive_group()
     splits.add_argument(
         "--split",
-        choices=["folds", "paper"],
-        help="five leak-free folds, or the paper's random 85/15 (default: a table's own, or folds)",
+        choices=["folds", "site", "paper"],
+        help="five leak-free folds, a fold per hospital, or the paper's random 85/15 "
+        "(default: a table's own, or folds)",
     )
     splits.add_argument("--test-only", action="store_true", help="never train on these scans")
     parser.add_argument("--seed", type=int, default=0, help="seed of the split (default: 0)")

@@ -41,6 +41,7 @@ class Record:
     boxes: np.ndarray
     lesion_labels: list[str]
     pixel_mm: float | None
+    site: str = ""
 
     def mask(self) -> np.ndarray:
         """Return all its lesions as one mask."""
@@ -102,6 +103,7 @@ class Dataset:
                 ).reshape(-1, 4),
                 lesion_labels=[each.get("label", row["label"]) for each in lesions[row["id"]]],
                 pixel_mm=float(row["pixel_mm"]) if row.get("pixel_mm") else None,
+                site=row.get("site") or row.get("collection", ""),
             )
             for row in self.manifest.to_dict("records")
         ]

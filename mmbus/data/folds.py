@@ -23,7 +23,7 @@ _PARTS = {
     **dict.fromkeys(("val", "valid", "validation"), "val"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
-_DEAL_ANEW = "Mend the table, or add --split folds to have leak-free folds dealt."
+_DEAL_ANEW = "Fix the table, or add --split folds to get leak-free folds."
 
 
 def grouped_folds(labels: np.ndarray, groups: np.ndarray, seed: int) -> list[np.ndarray]:
@@ -36,6 +36,39 @@ def grouped_folds(labels: np.ndarray, groups: np.ndarray, seed: int) -> list[np.
     fold_of = deal(labels, groups, FOLDS, seed)
     folds = range(fold_of.max() + 1)
     return [_with_validation(fold_of == k, labels, groups, f"{seed}.{k}") for k in folds]
+
+
+def site_strata(labels: np.ndarray, groups: np.ndarray, sites: np.ndarray) -> np.ndarray:
+    """Return what to stratify by: the label, and the site if it has a group for each fold."""
+    large = {site for site in set(sites) if len(set(groups[sites == site])) >= FOLDS}
+    strata = np.array(
+        [
+            f"{label}/{site if site in large else ''}"
+            for label, site in zip(labels, sites, strict=True)
+        ]
+    )
+    return strata if _fills(strata, groups, VALIDATION_SLICES) else labels
+
+
+def site_folds(
+    labels: np.ndarray, groups: np.ndarray, sites: np.ndarray, names: list[str], seed: int
+) -> list[np.ndarray]:
+    """A fold per site, in alphabetical order. Its validation part is of the other sites."""
+    if len(set(sites)) < 2:
+        raise MmbusError(
+            "--split site needs scans of two sites or more. Give each as a source of its own, or "
+            "add a site column to the table."
+        )
+    if crossing := _crossing(names, sites, groups):
+        raise MmbusError(
+            f"{len(crossing)} patients or groups of duplicates lie at more than one site, such as "
+            f"{listed(crossing)}. Leave out one side of each with --exclude."
+        )
+    strata = site_strata(labels, groups, sites)
+    return [
+        _with_validation(sites == site, strata, groups, f"{seed}.{k}")
+        for k, site in enumerate(sorted(set(sites)))
+    ]
 
 
 def given_folds(
@@ -53,13 +86,7 @@ def given_folds(
         raise MmbusError(
             f"Folds must be all numbers, or all train, val and test: {listed(odd)}. {_DEAL_ANEW}"
         )
-    table = pd.DataFrame({"name": names, "fold": values})
-    crossing = [
-        " and ".join(f"{name} ({fold})" for name, fold in rows.drop_duplicates("fold").to_numpy())
-        for _, rows in table.groupby(groups)
-        if rows["fold"].nunique() > 1
-    ]
-    if crossing:
+    if crossing := _crossing(names, values, groups):
         raise MmbusError(
             f"The given folds leak: {len(crossing)} patients or groups of duplicates lie in more "
             f"than one fold, such as {listed(crossing)}. {_DEAL_ANEW}"
@@ -90,7 +117,7 @@ def deal(labels: np.ndarray, groups: np.ndarray, slices: int, seed: object) -> n
         raise MmbusError("Too few distinct scans: a training part holds one patient or scan.")
     keys = _shuffled(groups, seed)
     ranks = np.unique(keys, return_inverse=True)[1]
-    if max(len(set(groups[labels == label])) for label in set(labels)) < slices:
+    if not _fills(labels, groups, slices):
         return ranks % slices
     slice_of = np.empty(len(labels), int)
     with warnings.catch_warnings():
@@ -99,6 +126,21 @@ def deal(labels: np.ndarray, groups: np.ndarray, slices: int, seed: object) -> n
         for number, (_, members) in enumerate(splits):
             slice_of[members] = number
     return slice_of if len(set(slice_of)) == slices else ranks % slices
+
+
+def _fills(labels: np.ndarray, groups: np.ndarray, slices: int) -> bool:
+    """Whether some label has a group for each slice."""
+    return any(len(set(groups[labels == label])) >= slices for label in set(labels))
+
+
+def _crossing(names: list[str], sides: np.ndarray, groups: np.ndarray) -> list[str]:
+    """Describe each group that lies on several sides, by one of its scans from each."""
+    table = pd.DataFrame({"name": names, "side": sides})
+    return [
+        " and ".join(f"{name} ({side})" for name, side in rows.drop_duplicates("side").to_numpy())
+        for _, rows in table.groupby(groups)
+        if rows["side"].nunique() > 1
+    ]
 
 
 def _with_validation(

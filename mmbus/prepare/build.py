@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mmbus.data.dataset import BOX, LABELS, Dataset, is_dataset
-from mmbus.data.folds import given_folds, grouped_folds, paper_split
+from mmbus.data.folds import given_folds, grouped_folds, paper_split, site_folds, site_strata
 from mmbus.errors import MmbusError
 from mmbus.io.files import staged, write_json
 from mmbus.io.names import listed
@@ -62,6 +62,7 @@ def _write(found: Listing, root: Path, flags: PrepareFlags) -> None:
     findings = found.findings + faults
     _check_usable(found, scans, findings)
     manifest = _grouped(scans)
+    manifest["site"] = [_site(scan, found) for scan in scans]
     own = [scan.case.fold for scan in scans]
     split = "test-only" if flags.test_only else flags.split or ("given" if any(own) else "folds")
     folds = _folds(split, manifest, own, flags.seed)
@@ -106,15 +107,25 @@ def _grouped(scans: Sequence[Stored]) -> pd.DataFrame:
     return manifest
 
 
+def _site(scan: Stored, found: Listing) -> str:
+    """The site that its table gives, or else the name of its source."""
+    details = scan.case.details
+    return details.get("site") or details.get("collection") or next(iter(found.layouts))
+
+
 def _folds(split: str, manifest: pd.DataFrame, own: list[str], seed: int) -> dict[int, np.ndarray]:
-    labels, groups, hashes = (manifest[name].to_numpy(str) for name in ("label", "group", "hash"))
+    columns = "label", "group", "hash", "site"
+    labels, groups, hashes, sites = (manifest[name].to_numpy(str) for name in columns)
+    names = manifest["source"].tolist()
     if split == "test-only":
         return {0: np.full(len(labels), "test")}
     if split == "given":
-        return given_folds(own, labels, groups, manifest["source"].tolist(), seed)
+        return given_folds(own, labels, groups, names, seed)
+    if split == "site":
+        return dict(enumerate(site_folds(labels, groups, sites, names, seed)))
     if split == "paper":
         return dict(enumerate(paper_split(labels, hashes, seed)))
-    return dict(enumerate(grouped_folds(labels, groups, seed)))
+    return dict(enumerate(grouped_folds(site_strata(labels, groups, sites), groups, seed)))
 
 
 def _group_findings(manifest: pd.DataFrame) -> list[Problem]:

@@ -48,9 +48,13 @@ def describe_split(dataset: Dataset) -> str:
     groups, seed = dataset.manifest["group"].nunique(), dataset.info["seed"]
     scans = f"The {len(dataset.records)} scans form {groups} groups"
     validation = "A fold's validation part is a grouped eighth of the other folds."
+    sites = sorted({record.site for record in dataset.records})
+    strata = "label and site" if len(sites) > 1 and "site" in dataset.manifest else "label"
+    tested = ", ".join(f"{site} in fold {fold}" for fold, site in enumerate(sites))
     how = {
-        "folds": f"Whole groups were dealt into {len(dataset.folds)} folds, stratified by label "
+        "folds": f"Whole groups were split into {len(dataset.folds)} folds, stratified by {strata} "
         f"(seed {seed}). {validation}",
+        "site": f"Each fold tests one site: {tested}. {validation}",
         "paper": f"They were split 85/15 at random (seed {seed}), as in the D-Faster R-CNN paper. "
         "Duplicates cross from training to test, so the figures are too high.",
         "given": "The source's own folds were kept, and no group crosses them.",
