@@ -1,5 +1,6 @@
 """One part of one fold of a prepared data set."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,7 @@ class ScanDataset(BaseDataset):
         part: "train", "val", "test", "train+test" or "all".
         normals: Whether to include the scans without a lesion.
         inner: 0 or 1 to keep only that half of the part, for cross-fitting.
+        test_mode: By default, true unless the part is for training.
     """
 
     METAINFO = {"classes": CLASSES, "palette": [(60, 200, 90), (235, 60, 60)]}  # noqa: RUF012
@@ -38,11 +40,20 @@ class ScanDataset(BaseDataset):
         part: str,
         normals: bool = True,
         inner: int | None = None,
+        test_mode: bool | None = None,
         **kwargs: Any,
     ) -> None:
+        for key in ("ann_file", "data_prefix", "filter_cfg"):
+            if kwargs.get(key):
+                raise MmbusError(
+                    f"{type(self).__name__} has no use for {key}. "
+                    "Its scans are chosen by data_root, fold, part and normals."
+                )
+        if test_mode is None:
+            test_mode = "train" not in part
         self.fold, self.part, self.normals, self.inner = fold, part, normals, inner
         self.worker_seed = WorkerSeed()
-        super().__init__(data_root=data_root, test_mode="train" not in part, **kwargs)
+        super().__init__(data_root=data_root, test_mode=test_mode, **kwargs)
 
     def prepare_data(self, idx: int) -> Any:
         self.worker_seed.follow()
@@ -56,6 +67,7 @@ class ScanDataset(BaseDataset):
                 f"{dataset.root} has lesions with a box but no mask, and this model learns from "
                 "masks. Train a detector on it, such as dfaster_busi, or draw the outlines."
             )
+        self._require_lesions(dataset.root, records)
         if self.inner is not None:
             labels, groups = np.array([(record.label, record.group) for record in records]).T
             halves = deal(labels, groups, INNER_FOLDS, seed="inner")
@@ -67,6 +79,17 @@ class ScanDataset(BaseDataset):
             "current",
         )
         return self.describe_all([r for r in records if self.normals or r.label != "normal"])
+
+    def _require_lesions(self, root: Path, records: list[Record]) -> None:
+        """Normal scans alone can be tested on, if they are kept, but teach nothing."""
+        if any(record.label != "normal" for record in records):
+            return
+        if self.test_mode and self.normals and records:
+            return
+        raise MmbusError(
+            f"The {self.part} part of {root}, fold {self.fold}, has no scan with a lesion. "
+            "Add benign or malignant scans with their masks or boxes, and prepare it again."
+        )
 
     def describe_all(self, records: list[Record]) -> list[dict[str, Any]]:
         return [self.describe(record) for record in records]

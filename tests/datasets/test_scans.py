@@ -2,8 +2,11 @@ import numpy as np
 import pytest
 from support import square
 
+from mmbus.data.phantoms import write_phantoms
 from mmbus.datasets import Cached, GaussianNoise, LesionInput, LoadLesionMask, ScanDataset
+from mmbus.errors import MmbusError
 from mmbus.io.images import write_png
+from mmbus.prepare.build import prepare
 
 
 def scans(data, **kwargs):
@@ -16,6 +19,20 @@ def test_normal_scans_are_kept_unless_the_config_says_so_and_are_counted(data, m
     monkeypatch.setattr("mmbus.datasets.scans.print_log", lambda text, _: logged.append(text))
     assert len(scans(data)) - len(scans(data, normals=False)) == 7
     assert logged[0].endswith("7 normal") and "left out" in logged[1]
+
+
+def test_a_set_without_lesions_can_be_tested_on_but_not_trained_on(tmp_path):
+    write_phantoms(tmp_path / "scans", {"normal": 20})
+    root = str(prepare(tmp_path / "scans", tmp_path / "data").root)
+    for part, normals in [("train", True), ("train", False), ("val", False)]:
+        with pytest.raises(MmbusError, match=f"{part} part .* no scan with a lesion"):
+            ScanDataset(root, fold=0, part=part, normals=normals)
+    assert len(ScanDataset(root, fold=0, part="test")) == 4
+
+
+def test_a_filter_that_would_do_nothing_is_refused(data):
+    with pytest.raises(MmbusError, match="no use for filter_cfg"):
+        scans(data, filter_cfg=dict(filter_empty_gt=True))
 
 
 def test_labels_go_by_name(data):
