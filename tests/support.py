@@ -51,7 +51,9 @@ def predictions(folder):
 def logged_figures(folder):
     """What a stock test tool wrote into its work directory."""
     (file,) = folder.glob("*/*.json")
-    return {k: v for k, v in json.loads(file.read_text()).items() if "time" not in k}
+    logged = json.loads(file.read_text())
+    ours = {k.removeprefix("scans/"): v for k, v in logged.items() if k.startswith("scans/")}
+    return {name: value for name, value in ours.items() if "mAP" not in name}
 
 
 def detection_sample(boxes, labels, shape, pad_shape=None):

@@ -25,11 +25,11 @@ class ScanMetric(BaseMetric):
     two metrics give, so they come from the metric whose ``logs_marking`` fits the model.
     """
 
+    default_prefix = "scans"  # mmdet's log tools know a validation value by its "prefix/"
     names: tuple[str, ...]
     task: Callable[[list[Record], list[Prediction]], Task]
 
-    def __init__(self, out_dir: str | None = None, prefix: str = "", **kwargs: Any) -> None:
-        self.default_prefix = prefix
+    def __init__(self, out_dir: str | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.out_dir = out_dir
         self.threshold: float | None = None
@@ -67,6 +67,11 @@ class DetectionMetric(ScanMetric):
 
     def logs_marking(self, prediction: Prediction) -> bool:
         return prediction.locates and not prediction.has_mask
+
+    def summarise(self, task: Any) -> dict[str, float]:
+        """mmdet's ``analyze_logs.py`` plots by epoch only the names that contain "mAP"."""
+        figures = super().summarise(task)
+        return figures | {"bbox_mAP": figures["ap"], "bbox_mAP_50": figures["ap50"]}
 
 
 @register("METRICS")

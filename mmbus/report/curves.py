@@ -17,13 +17,16 @@ def read_curves(run: Path) -> dict[str, pd.DataFrame]:
 
 
 def _read(folder: Path) -> pd.DataFrame:
-    """An epoch that was repeated after a resume counts as its last attempt."""
+    """An epoch that was repeated after a resume counts as its last attempt.
+
+    Keys lose their ``prefix/``, which the logs of older runs don't have.
+    """
     curve = pd.DataFrame()
     for log in sorted(folder.glob("*/vis_data/scalars.json")):
         rows = []
         for line in log.read_text().splitlines():
             with contextlib.suppress(ValueError):  # a kill can cut the last line short
-                row = json.loads(line)
+                row = {key.rpartition("/")[2]: value for key, value in json.loads(line).items()}
                 rows.append({"epoch": row["step"]} | row)  # validation logs its epoch as the step
         if rows:
             curve = pd.DataFrame(rows).groupby("epoch").mean().combine_first(curve)

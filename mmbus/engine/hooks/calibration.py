@@ -5,6 +5,7 @@ from mmengine.runner import Runner
 from scipy.special import expit, logit
 
 from mmbus.engine.hooks.loading import bare_model
+from mmbus.engine.logged import find_key
 from mmbus.registry import register
 
 
@@ -18,6 +19,9 @@ class CalibrationHook(Hook):
     priority = "ABOVE_NORMAL"
 
     def after_val_epoch(self, runner: Runner, metrics: dict[str, float]) -> None:
-        if change := metrics.get("temperature"):
+        temperature_key = find_key(metrics, "temperature")
+        threshold_key = find_key(metrics, "best_threshold")
+        if temperature_key and threshold_key:
+            change = metrics[temperature_key]
             bare_model(runner).head.temperature *= change
-            metrics["best_threshold"] = float(expit(logit(metrics["best_threshold"]) / change))
+            metrics[threshold_key] = float(expit(logit(metrics[threshold_key]) / change))

@@ -9,6 +9,7 @@ from mmengine.dist import master_only
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
+from mmbus.engine.logged import find_key
 from mmbus.errors import MmbusError
 from mmbus.io.files import staged, write_text
 from mmbus.models.weights import read_checkpoint
@@ -25,7 +26,7 @@ class RunCheckpointHook(Hook):
     validation, so that resuming never skips one.
 
     Args:
-        save_best: The validation figure to maximise.
+        save_best: The validation metric to maximise, with or without its prefix.
         interval: Epochs between two ``last.pth``, or iterations if ``by_epoch`` is false.
     """
 
@@ -58,11 +59,12 @@ class RunCheckpointHook(Hook):
     def after_val_epoch(self, runner: Runner, metrics: dict[str, float]) -> None:
         if not self.save_best or not runner.iter:
             return
-        if self.save_best not in metrics:
+        key = find_key(metrics, self.save_best)
+        if key is None:
             raise MmbusError(
                 f"save_best is {self.save_best!r}, but must be one of {list(metrics)}."
             )
-        score = float(metrics[self.save_best])
+        score = float(metrics[key])
         if score > self.best_score:
             self.best_score = score
             _save(runner, BEST, score=score)

@@ -5,6 +5,7 @@ from typing import Any
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
+from mmbus.engine.logged import find_key
 from mmbus.engine.metrics import ScanMetric
 from mmbus.registry import register
 
@@ -15,7 +16,8 @@ class ThresholdHook(Hook):
         self.threshold: float | None = None
 
     def after_val_epoch(self, runner: Runner, metrics: dict[str, float]) -> None:
-        self.threshold = metrics.get("best_threshold")
+        key = find_key(metrics, "best_threshold")
+        self.threshold = metrics[key] if key else None
 
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
         checkpoint["meta"]["threshold"] = self.threshold
