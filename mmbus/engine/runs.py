@@ -3,7 +3,6 @@
 import contextlib
 import io
 import logging
-import shutil
 import sys
 import uuid
 from collections.abc import Iterator
@@ -18,7 +17,7 @@ from mmbus.compat.noise import is_not_noise
 from mmbus.engine.hooks.checkpoint import BEST, LAST
 from mmbus.engine.settings import LOADERS
 from mmbus.errors import MmbusError
-from mmbus.io.files import PARTIAL, locked
+from mmbus.io.files import clear_drafts, locked
 
 
 def find_checkpoint(path: str | Path) -> str:
@@ -49,8 +48,7 @@ def claimed(folder: Path, resume: bool) -> Iterator[None]:
     with contextlib.ExitStack() as stack:
         if is_main_process():
             stack.enter_context(locked(folder, f"Another process is training into {folder}."))
-            for draft in folder.glob(f"{PARTIAL}*"):  # left by a kill
-                shutil.rmtree(draft)
+            clear_drafts(folder)
         yield
 
 

@@ -17,8 +17,10 @@ from mmbus.export.quantise import fold_constants, quantise_convolutions, quantis
 from mmbus.findings.decoding import decide
 from mmbus.inference.backends.checkpoint import CheckpointModel
 from mmbus.inference.backends.exported import INTERPOLATIONS, RECIPE, ExportedModel, feed
-from mmbus.io.files import staged, write_json
+from mmbus.io.files import write_json
 from mmbus.io.images import read_scan, to_bgr
+from mmbus.io.output_kinds import EXPORT
+from mmbus.io.outputs import OutputFolder
 from mmbus.models.onnx_weights import describe_weights
 from mmbus.models.scan_model import ScanModel
 
@@ -49,7 +51,7 @@ class ExportFlags:
 
 def export(run: str | Path, out: Path, flags: ExportFlags) -> float:
     """Write the export, and return its disagreement with the checkpoint."""
-    _check_target(out, flags.overwrite)
+    target = OutputFolder(out, EXPORT, flags.overwrite)
     model = CheckpointModel(run, "cpu")
     networks = _networks(model)
     steps = {name: _step(network) for name, network in networks.items()}
@@ -67,8 +69,7 @@ def export(run: str | Path, out: Path, flags: ExportFlags) -> float:
     rng = np.random.default_rng(0)
     phantoms = [to_bgr(phantom(label, rng)[0]) for label in ("benign", "malignant", "normal")]
 
-    with staged(out) as draft:
-        draft.mkdir()
+    with target.writing() as draft:
         for name, network in networks.items():
             path, mask = draft / f"{name}.onnx", np.ones(phantoms[0].shape[:2], bool)
             _trace(name, network, feed(steps[name], phantoms[0], mask), path)
@@ -86,15 +87,6 @@ def export(run: str | Path, out: Path, flags: ExportFlags) -> float:
         exported = ExportedModel(draft)
         pairs = [(decide(model(scan)), decide(exported(scan))) for scan in scans]
         return check_agreement(pairs, flags.int8)
-
-
-def _check_target(out: Path, overwrite: bool) -> None:
-    ours = {RECIPE, *(f"{name}.onnx" for name in GRAPHS)}
-    present = {path.name for path in out.glob("*")}
-    if out.is_file() or present - ours:
-        raise MmbusError(f"{out} exists and holds more than an export. Choose another --out.")
-    if present and not overwrite:
-        raise MmbusError(f"{out} already holds an export. Add --overwrite to replace it.")
 
 
 def _networks(model: CheckpointModel) -> dict[str, ScanModel]:

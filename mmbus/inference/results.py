@@ -10,7 +10,10 @@ from PIL import Image
 from mmbus.errors import MmbusError
 from mmbus.findings.predictions import Prediction, store
 from mmbus.inference.writers.folder import Outputs, writing
+from mmbus.io.files import staged
 from mmbus.io.images import SUFFIXES
+from mmbus.io.output_kinds import PREDICTIONS
+from mmbus.io.outputs import OutputFolder
 from mmbus.io.scans import stem
 from mmbus.report.drawing import draw_result
 
@@ -37,13 +40,15 @@ class Result(Prediction):
         """Write the files of ``mmbus predict`` into a folder, or the plot to an image file."""
         path = Path(path)
         if path.suffix.lower() not in SUFFIXES:
-            with writing(path, self.about, overwrite) as outputs:
+            with writing(OutputFolder(path, PREDICTIONS, overwrite), self.about) as outputs:
                 outputs.add(self.write(outputs, outputs.name(stem(Path(self.source)), self.frame)))
         elif path.exists() and not overwrite:
             raise MmbusError(f"{path} exists. Pass overwrite=True to replace it.")
+        elif path.resolve() == Path(self.source).resolve():
+            raise MmbusError(f"{path} is the scan itself. Choose another name.")
         else:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self.plot().save(path)
+            with staged(path) as draft:
+                self.plot().save(draft)
 
     def write(self, outputs: Outputs, name: str) -> dict[str, Any]:
         """Write its pictures, and return its entry in ``predictions.json``."""

@@ -3,10 +3,11 @@
 import json
 import os
 import re
+import shutil
 import tempfile
 import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,19 +18,37 @@ from mmbus.errors import MmbusError
 FORMAT = 1
 PARTIAL = ".partial-"
 DRAWN = ("masks", "overlays", "heatmaps")
+_IN_USE = ".in-use"
 _LITTER = (".", "~$", "__macosx", "thumbs.db", "desktop.ini")
 
 
 @contextmanager
 def staged(target: Path) -> Iterator[Path]:
-    """Yield a path for a file or folder, which replaces ``target`` if the block finishes."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=target.parent) as folder:
-        draft = Path(folder, target.name)
+    """Yield a path for a file, which replaces ``target`` if the block finishes."""
+    with draft_folder(target.parent) as folder:
+        draft = folder / target.name
         yield draft
-        if draft.is_dir() and target.is_dir():
-            target.replace(Path(folder, f"{target.name}.old"))
         draft.replace(target)
+
+
+@contextmanager
+def draft_folder(parent: Path) -> Iterator[Path]:
+    """Yield a hidden, temporary folder. It is locked, which tells it from one that a kill left."""
+    parent.mkdir(parents=True, exist_ok=True)
+    with (
+        tempfile.TemporaryDirectory(prefix=PARTIAL, dir=parent) as folder,
+        FileLock(Path(folder, _IN_USE)),
+    ):
+        yield Path(folder)
+
+
+def clear_drafts(parent: Path, holding: str = "") -> None:
+    """Remove the draft folders that no running process has, or those of them that hold a name."""
+    for folder in parent.glob(f"{PARTIAL}*"):
+        if (folder / holding).is_dir() and not folder.is_symlink():
+            with suppress(Timeout, OSError):
+                FileLock(folder / _IN_USE).acquire(timeout=0).lock.release()
+                shutil.rmtree(folder)
 
 
 @contextmanager

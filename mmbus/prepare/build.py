@@ -8,11 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mmbus.data.dataset import BOX, LABELS, Dataset, is_dataset
+from mmbus.data.dataset import BOX, LABELS, Dataset
 from mmbus.data.folds import given_folds, grouped_folds, paper_split, site_folds, site_strata
 from mmbus.errors import MmbusError
-from mmbus.io.files import staged, write_json
+from mmbus.io.files import write_json
 from mmbus.io.names import listed
+from mmbus.io.output_kinds import DATA_SET
+from mmbus.io.outputs import OutputFolder
 from mmbus.prepare.audit import Kind, Problem
 from mmbus.prepare.coco import write_coco
 from mmbus.prepare.duplicates import find_pairs
@@ -46,11 +48,12 @@ def prepare(
     """
     flags, out = flags or PrepareFlags(), out.resolve()
     sources = [sources] if isinstance(sources, Path) else sources
-    _check_target(sources, out, flags.overwrite)
+    _check_apart(sources, out)
+    target = OutputFolder(out, DATA_SET, flags.overwrite)
     with listing(sources, flags.format, _meanings(flags.labels)) as found:
         if flags.exclude:
             found.exclude(flags.exclude)
-        with staged(out) as draft:
+        with target.writing() as draft:
             _write(found, draft, flags)
             if draw:
                 draw(Dataset(draft), out.name)
@@ -159,14 +162,9 @@ def _meanings(words: Sequence[str]) -> dict[str, str]:
     return meanings
 
 
-def _check_target(sources: Sequence[Path], out: Path, overwrite: bool) -> None:
+def _check_apart(sources: Sequence[Path], out: Path) -> None:
     for source in (source.resolve() for source in sources):
         if source.is_relative_to(out):
             raise MmbusError(f"The source is inside {out}. Choose another --out.")
         if out.is_relative_to(source):
             raise MmbusError(f"{out} is inside the source, which is never changed. Choose another.")
-    if is_dataset(out):
-        if not overwrite:
-            raise MmbusError(f"{out} already holds a data set. Add --overwrite to replace it.")
-    elif out.is_file() or any(out.glob("*")):
-        raise MmbusError(f"{out} exists and is not a data set. Choose another --out.")

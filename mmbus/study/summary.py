@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -74,8 +75,8 @@ class Result:
         return float(np.mean([run.summary[name] for run in self.runs])) if self.runs else None
 
 
-def summarise(study: Study, jobs: Sequence[Job], notes: list[str]) -> pd.DataFrame:
-    """Write the study's files from the jobs that are finished, and return its main table.
+def summarise(folder: Path, study: Study, jobs: Sequence[Job], notes: list[str]) -> pd.DataFrame:
+    """Write the report on the finished jobs into ``folder``, and return its main table.
 
     What the runs' own reports warn of is added to ``notes``.
     """
@@ -108,11 +109,11 @@ def summarise(study: Study, jobs: Sequence[Job], notes: list[str]) -> pd.DataFra
         tables["external"] = table(results, [cells(result.external) for result in results])
 
     rows = [_as_json(*pair) for pair in zip(results, [{}, *differences], strict=True)]
-    write_json(study.out / "study.json", {"rows": rows, "notes": notes})
+    write_json(folder / "study.json", {"rows": rows, "notes": notes})
     external = f" The external data is {study.external.root.name}." if study.external else ""
     folds, seeds = (", ".join(map(str, numbers)) for numbers in (study.folds, study.seeds))
     write_page(
-        study.out,
+        folder,
         "study.html",
         _validation_plots(results),
         tables,

@@ -8,8 +8,10 @@ from mmbus.datasets.stage_masks import INDEX, default_folder
 from mmbus.errors import MmbusError
 from mmbus.findings.decoding import decide
 from mmbus.inference.backends.checkpoint import CheckpointModel
-from mmbus.io.files import staged, write_json
+from mmbus.io.files import write_json
 from mmbus.io.images import read_scan, to_bgr, write_png
+from mmbus.io.output_kinds import STAGE_MASKS
+from mmbus.io.outputs import OutputFolder
 
 
 def make_masks(
@@ -26,15 +28,12 @@ def make_masks(
     models = [CheckpointModel(run) for run in runs]
     dataset = open_dataset(data or models[0].provenance["data"])
     out = out or default_folder(dataset.root, models[0].provenance["fold"])
-    if (out / INDEX).exists() and not overwrite:
-        raise MmbusError(f"{out} already holds masks. Add --overwrite to replace them.")
-    if not (out / INDEX).exists() and (out.is_file() or any(out.glob("*"))):
-        raise MmbusError(f"{out} exists and is not a folder of masks. Choose another --out.")
+    target = OutputFolder(out, STAGE_MASKS, overwrite)
 
     records = [record for record in dataset.records if record.label != "normal"]
     images = {record.hash: record.image for record in records}
     seen = [model.trained_on.hashes_with_copies(images) for model in models]
-    with staged(out) as draft:
+    with target.writing() as draft:
         scans = {}
         for record in records:
             maker = next((i for i, hashes in enumerate(seen) if not record.twins & hashes), 0)

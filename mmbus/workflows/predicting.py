@@ -12,8 +12,10 @@ from mmbus.errors import MmbusError
 from mmbus.findings.predictions import NOTICE
 from mmbus.inference.inputs import Item, find_items
 from mmbus.inference.predictor import Predictor, ahead
-from mmbus.inference.writers.folder import GALLERY, check_target, writing
+from mmbus.inference.writers.folder import GALLERY, writing
 from mmbus.io.names import listed
+from mmbus.io.output_kinds import PREDICTIONS
+from mmbus.io.outputs import OutputFolder
 from mmbus.io.scans import Scan, stem
 
 
@@ -31,7 +33,7 @@ class PredictFlags:
 
 def predict(inputs: Sequence[Path], out: Path, flags: PredictFlags) -> None:
     """Write the results, and then raise if any file could not be read."""
-    check_target(out, flags.overwrite)
+    target = OutputFolder(out, PREDICTIONS, flags.overwrite)
     skipped: list[str] = []
     found = find_items(inputs, flags.fold, flags.part, flags.pixel_mm, skipped)
     items = list({Path(str(item.content)).absolute(): item for item in found}.values())
@@ -41,7 +43,7 @@ def predict(inputs: Sequence[Path], out: Path, flags: PredictFlags) -> None:
         raise MmbusError(f"There are no scans in {listed(inputs)}.")
     predictor = Predictor(flags.model)
 
-    with writing(out, predictor.about, flags.overwrite) as outputs:
+    with writing(target, predictor.about) as outputs:
 
         def jobs() -> Iterator[tuple[Item, Scan, str]]:
             bar = tqdm(

@@ -12,6 +12,8 @@ from mmbus.evaluation.readers import Predictions, read_predictions
 from mmbus.evaluation.scorer import diagnosis
 from mmbus.findings.predictions import Prediction
 from mmbus.io.names import listed
+from mmbus.io.output_kinds import SCORES
+from mmbus.io.outputs import OutputFolder
 from mmbus.report.results import Scoring, write_report
 
 MAX_STRATA = 30
@@ -33,8 +35,7 @@ class ScoreFlags:
 
 
 def score(data: Path, predictions: Path, out: Path, flags: ScoreFlags) -> None:
-    if (out / "metrics.json").exists() and not flags.overwrite:
-        raise MmbusError(f"{out} already holds scores. Add --overwrite to replace them.")
+    target = OutputFolder(out, SCORES, flags.overwrite)
     if flags.part not in (None, "all") and flags.fold is None:
         raise MmbusError("--part needs --fold.")
     if flags.threshold is not None and not 0 <= flags.threshold <= 1:
@@ -55,7 +56,8 @@ def score(data: Path, predictions: Path, out: Path, flags: ScoreFlags) -> None:
         scoring.notes.append(f"{leak}, so the figures are too high.")
     if any(each.probability is not None for each in chosen):
         chosen = _with_threshold(scoring, chosen, found, flags.threshold)
-    write_report(out, scoring, records, chosen)
+    with target.writing() as draft:
+        write_report(draft, scoring, records, chosen)
 
 
 def _narrow(scoring: Scoring, records: list[Record], flags: ScoreFlags) -> list[Record]:

@@ -1,12 +1,14 @@
 """Test a checkpoint on the stock Runner."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from mmdet.evaluation import DumpDetResults
 from mmengine.config import Config
-from mmengine.dist import is_main_process
+from mmengine.dist import barrier, broadcast_object_list, is_main_process
 from mmengine.evaluator import DumpResults
 
 from mmbus.compat.distributed import join_processes
@@ -19,6 +21,8 @@ from mmbus.engine.settings import choose_data, choose_launcher, data_of, loader_
 from mmbus.errors import MmbusError
 from mmbus.evaluation.readers import read_predictions
 from mmbus.io.files import write_json
+from mmbus.io.output_kinds import SCORES, TEST_PREDICTIONS
+from mmbus.io.outputs import OutputFolder
 from mmbus.models.weights import read_checkpoint
 from mmbus.report.results import Scoring, write_report
 
@@ -51,29 +55,48 @@ def test(cfg: Config, checkpoint: str | Path, flags: TestFlags) -> Path:
         settings["part"] = flags.part or settings["part"]
     choose_launcher(cfg, flags.launcher)
     folder = _folder(cfg, flags)
-    cfg.work_dir = str(folder)
-    if flags.show or flags.show_dir:
-        _draw(cfg, flags, folder)
+    found = OutputFolder(folder, TEST_PREDICTIONS, overwrite=True)
+    scores = OutputFolder(folder, SCORES, overwrite=True)
+    cfg.work_dir = str(folder / "logs")  # the Runner writes the config there, unasked
     if flags.tta:
         _augment(cfg)
 
     join_processes(cfg)
+    with _shared_draft(found) as draft:
+        if flags.show or flags.show_dir:
+            _draw(cfg, flags, folder, draft)
+        figures = _run(cfg, flags, draft)
+    if is_main_process():
+        with scores.writing() as draft:
+            if (folder / "predictions.json").exists():
+                _report(cfg, folder, draft, notes)
+            else:
+                logged = {name: {"value": float(value)} for name, value in figures.items()}
+                write_json(draft / "metrics.json", {"metrics": logged})
+    return folder
+
+
+@contextmanager
+def _shared_draft(target: OutputFolder) -> Iterator[Path]:
+    """Yield the main process's draft to all processes, since each draws its own scans."""
+    with target.writing() if is_main_process() else nullcontext() as draft:
+        shared: list[Any] = [draft]
+        broadcast_object_list(shared)
+        yield shared[0]
+        barrier()
+
+
+def _run(cfg: Config, flags: TestFlags, draft: Path) -> dict[str, Any]:
+    """Return the Runner's figures. mmbus's own metrics also write the predictions to ``draft``."""
     with stock_runner(cfg) as runner:
         metrics = runner.test_evaluator.metrics
         for metric in metrics:
             if isinstance(metric, ScanMetric):
-                metric.out_dir = str(folder)
+                metric.out_dir = str(draft)
         if flags.out:
             dump = DumpDetResults if cfg.default_scope == "mmdet" else DumpResults
             metrics.append(dump(flags.out))
-        figures = runner.test()
-    if is_main_process():
-        if any(isinstance(metric, ScanMetric) for metric in metrics):
-            _report(cfg, folder, notes)
-        else:
-            logged = {name: {"value": float(value)} for name, value in figures.items()}
-            write_json(folder / "metrics.json", {"metrics": logged})
-    return folder
+        return runner.test()
 
 
 def _caveats(cfg: Config, trained: dict[str, Any]) -> list[str]:
@@ -93,7 +116,7 @@ def _caveats(cfg: Config, trained: dict[str, Any]) -> list[str]:
     return notes
 
 
-def _report(cfg: Config, folder: Path, notes: list[str]) -> None:
+def _report(cfg: Config, folder: Path, draft: Path, notes: list[str]) -> None:
     """Score the predictions as ``mmbus score`` does."""
     settings = next(loader_settings(cfg.test_dataloader))
     dataset = Dataset(settings["data_root"])
@@ -101,11 +124,11 @@ def _report(cfg: Config, folder: Path, notes: list[str]) -> None:
     records = [record for record in dataset.records if record.id in found]
     name, run = Path(cfg.filename).stem, Path(cfg.load_from).parent
     scoring = Scoring(dataset, settings["fold"], settings["part"], name, run, notes)
-    write_report(folder, scoring, records, [found[record.id] for record in records])
+    write_report(draft, scoring, records, [found[record.id] for record in records])
 
 
 def _folder(cfg: Config, flags: TestFlags) -> Path:
-    """Never a run's own folder, where the Runner would overwrite the config."""
+    """Never a run's own folder, which may get many tests."""
     if flags.work_dir and not holds_run(Path(flags.work_dir)):
         return Path(flags.work_dir)
     checkpoint = Path(cfg.load_from)
@@ -116,8 +139,14 @@ def _folder(cfg: Config, flags: TestFlags) -> Path:
     return Path(run, "test", name)
 
 
-def _draw(cfg: Config, flags: TestFlags, folder: Path) -> None:
-    out_dir = flags.show_dir and str((folder / flags.show_dir).resolve())
+def _draw(cfg: Config, flags: TestFlags, folder: Path, draft: Path) -> None:
+    """Pictures within the test's folder are part of its output, so they go to its draft."""
+    out_dir = None
+    if flags.show_dir:
+        pictures = (folder / flags.show_dir).resolve()
+        if pictures.is_relative_to(folder.resolve()):
+            pictures = draft.resolve() / pictures.relative_to(folder.resolve())
+        out_dir = str(pictures)
     cfg.default_hooks.overlay = {
         "type": "OverlayHook",
         "out_dir": out_dir,

@@ -59,7 +59,7 @@ def test_an_export_that_disagrees_is_not_left(pair, tmp_path, monkeypatch):
 def test_nothing_is_replaced_unasked(pair, exported_pair):
     with pytest.raises(MmbusError, match="--overwrite"):
         export(pair[0], exported_pair, ExportFlags())
-    with pytest.raises(MmbusError, match="more than an export"):
+    with pytest.raises(MmbusError, match="does not hold an export"):
         export(pair[0], pair[0], ExportFlags(overwrite=True))
 
 

@@ -101,8 +101,8 @@ def test_only_its_own_files_are_replaced_and_only_when_asked(exported_pair, scan
     (tmp_path / "a.png").rename(tmp_path / "b.png")
     run(*words, "--overwrite")
     assert sorted(path.name for path in tmp_path.rglob("*.png")) == ["b.png", "b.png"]
-    (tmp_path / "gallery.html").unlink()
-    with pytest.raises(SystemExit, match="masks that predict did not write"):
+    (tmp_path / "masks/b.png").write_text("corrected")
+    with pytest.raises(SystemExit, match=r"changed after mmbus wrote them: masks/b\.png"):
         run(*words, "--overwrite")
 
 

@@ -77,7 +77,7 @@ def test_only_a_data_set_is_replaced_and_only_when_asked(source, data, tmp_path)
     with pytest.raises(MmbusError, match="--overwrite"):
         prepare(source, out)
     assert prepare(source, out, PrepareFlags(split="paper", overwrite=True)).info["folds"] == 1
-    with pytest.raises(MmbusError, match="not a data set"):
+    with pytest.raises(MmbusError, match="does not hold a data set"):
         prepare(source, tmp_path / "out/images", PrepareFlags(overwrite=True))
     with pytest.raises(MmbusError, match="source is inside"):
         prepare(out / "images", out, PrepareFlags(overwrite=True))

@@ -3,8 +3,6 @@
 import csv
 import json
 import re
-import shutil
-import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,14 +12,13 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from mmbus.errors import MmbusError
 from mmbus.findings.predictions import NOTICE
-from mmbus.io.files import DRAWN, FORMAT, PARTIAL
+from mmbus.io.files import FORMAT
+from mmbus.io.outputs import OutputFolder
 from mmbus.report.page import render
 from mmbus.report.tables import not_formula
 
 INDEX, TABLE, GALLERY = "predictions.json", "findings.csv", "gallery.html"
-_NAMES = (*DRAWN, TABLE, GALLERY, INDEX)
 _SIZES = ("diameter_px", "area_px", "diameter_mm", "area_mm2")
 _LONGEST_NAME = 50
 
@@ -69,6 +66,7 @@ class Outputs:
         content = {"counts": self.counts, "errors": self.errors, "models": self.about["models"]}
         entries = map(json.loads, self._lines())
         render(self.folder / GALLERY, "gallery.html", title="Findings", entries=entries, **content)
+        self._spool.unlink()
 
     def _lines(self) -> Iterator[str]:
         with self._spool.open() as spool:
@@ -89,26 +87,9 @@ class Outputs:
 
 
 @contextmanager
-def writing(out: Path, about: dict[str, Any], overwrite: bool) -> Iterator[Outputs]:
-    """Yield ``Outputs`` that reach ``out`` only when they are whole. Its other files stay."""
-    check_target(out, overwrite)
-    out.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=out) as temporary:
-        outputs = Outputs(Path(temporary), about)
+def writing(out: OutputFolder, about: dict[str, Any]) -> Iterator[Outputs]:
+    """Yield ``Outputs`` that reach ``out`` only when they are whole."""
+    with out.writing() as draft:
+        outputs = Outputs(draft, about)
         yield outputs
         outputs.finish()
-        check_target(out, overwrite)  # another process may have finished there meanwhile
-        for name in _NAMES:
-            if (out / name).exists():
-                (out / name).replace(outputs.folder / f"old {name}")
-            if (outputs.folder / name).exists():
-                shutil.move(outputs.folder / name, out / name)
-
-
-def check_target(out: Path, overwrite: bool) -> None:
-    taken = [name for name in _NAMES if (out / name).exists()]
-    if out.is_file() or (taken and not {INDEX, GALLERY} <= set(taken)):
-        what = f"has a {taken[0]} that predict did not write" if taken else "is a file"
-        raise MmbusError(f"{out} {what}. Choose another --out.")
-    if taken and not overwrite:
-        raise MmbusError(f"{out} already holds predictions. Add --overwrite to replace them.")
