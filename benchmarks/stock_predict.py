@@ -21,7 +21,7 @@ def stock_predictor(family: str, folder: Path) -> Callable[[list[str], str], obj
         from mmdet.apis import DetInferencer
 
         detect = DetInferencer(*files_of("dfaster"), show_progress=False)
-        return lambda files, out: detect(files, out_dir=out, no_save_pred=not out)
+        return lambda files, out: detect(files, out_dir=out, no_save_pred=not out)["predictions"]
 
     from mmpretrain import ImageClassificationInferencer
     from mmseg.apis import MMSegInferencer

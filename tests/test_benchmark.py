@@ -18,26 +18,42 @@ def folder(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("side", ["stock", "mmbus"])
-@pytest.mark.parametrize("job", ["train", "test"])
 @pytest.mark.parametrize("family", cases.CONFIGS)
-def test_both_sides_of_every_family_can_be_measured(family, job, side, folder, monkeypatch):
+def test_both_sides_of_every_family_do_the_same_work(family, folder, monkeypatch):
     monkeypatch.setattr(measure, "MIN_SECONDS", 0)
     monkeypatch.setitem(cases.CONFIGS, "dfaster", "dfaster_demo")
     monkeypatch.setitem(cases.CONFIGS, "unet", "ucapsnet_seg_demo")
-    assert measure.measure(family, job, 64, 2, side, folder)["flops"] > 1e6
+    flops = {
+        (job, side): measure.measure(family, job, 64, 2, side, folder)["flops"]
+        for job in ("train", "test")
+        for side in ("stock", "mmbus")
+    }
+    assert flops["test", "mmbus"] == pytest.approx(flops["test", "stock"], rel=0.05)
+    # The detector's sparse RPN does a little other arithmetic than the stock one.
+    assert flops["train", "mmbus"] == pytest.approx(flops["train", "stock"], rel=0.25)
+    assert 2 < flops["train", "mmbus"] / flops["test", "mmbus"] < 4  # the backward pass counts
 
 
 @pytest.mark.parametrize("family", ["dfaster", "ucapsnet"])
 def test_prediction_can_be_measured_on_both_sides(family, folder, monkeypatch):
-    monkeypatch.setattr(predicting, "SCANS", 2)
+    monkeypatch.setattr(predicting, "SCANS", 4)
     monkeypatch.setitem(cases.CONFIGS, "dfaster", "dfaster_demo")
     monkeypatch.setitem(cases.CONFIGS, "unet", "ucapsnet_seg_demo")
     for limit in ("EXACT", "INT8"):
         monkeypatch.setattr(agreement, limit, 1)  # as make_models does, but undone afterwards
     predicting.make_models(family, folder)
+
+    outputs = []
+
+    def one_second(work):
+        outputs.append(work())
+        return 1.0
+
+    monkeypatch.setattr(predicting, "_seconds", one_second)
     for route in ("stock", "mmbus"):
-        assert predicting.measure(family, route, folder)["seconds"] > 1e-4
+        assert predicting.measure(family, route, folder) == {"one": 1 / 4, "seconds": 1 / 4}
+        singly, together = outputs[-2:]
+        assert len(singly) == len(together) == 4
 
 
 def test_the_heads_seldom_wait_for_the_device():
