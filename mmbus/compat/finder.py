@@ -5,6 +5,8 @@ from importlib.machinery import ModuleSpec
 from importlib.util import spec_from_file_location
 from pathlib import Path
 
+from mmbus.compat import multimodal
+
 
 def find_spec(name: str, *_: object) -> ModuleSpec | None:
     if name != "mmcv._ext":
@@ -15,3 +17,4 @@ def find_spec(name: str, *_: object) -> ModuleSpec | None:
 def install() -> None:
     """Do what ``mmbus.pth`` does at start-up, for installs that skip ``.pth`` files."""
     sys.meta_path.append(sys.modules[__name__])
+    sys.meta_path.insert(0, multimodal)

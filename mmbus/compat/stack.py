@@ -1,21 +1,26 @@
 """Importing this makes mmdet, mmseg and mmpretrain importable, and quiet."""
 
+import importlib.util
+import pkgutil
 import warnings
 
+from mmbus.compat import multimodal
 from mmbus.compat.noise import silence_deprecations
 
 silence_deprecations()
 
+# Python 3.14 has no pkgutil.find_loader. MMEngine and mmcv only ask whether it returns None.
+vars(pkgutil).setdefault("find_loader", importlib.util.find_spec)
+
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")
-    import mmpretrain.utils.dependency
+    multimodal.switch_off()  # beside any transformers, since that is slow to import
 
-    # mmpretrain's multimodal models crash on import beside transformers 5.
-    mmpretrain.utils.dependency.WITH_MULTIMODAL = False
-
-    import mmpretrain.models
+    import mmpretrain.models  # noqa: F401
     import mmseg.models  # noqa: F401
 
     from mmbus.compat.checkpoints import allow_mmengine_checkpoints
+    from mmbus.compat.device import avoid_mps
 
 allow_mmengine_checkpoints()
+avoid_mps()
