@@ -23,6 +23,7 @@ def run(args: argparse.Namespace) -> None:
     # isort: split
     from mmengine.dist import is_main_process
 
+    from mmbus.compat.distributed import leave_processes
     from mmbus.engine.settings import load_config, parse_options
     from mmbus.report.results import describe
     from mmbus.workflows.testing import TestFlags, test
@@ -34,3 +35,4 @@ def run(args: argparse.Namespace) -> None:
     )
     if is_main_process():
         print(describe(folder))
+    leave_processes()

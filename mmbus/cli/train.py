@@ -30,6 +30,7 @@ def run(args: argparse.Namespace) -> None:
     # isort: split
     from mmengine.dist import is_main_process
 
+    from mmbus.compat.distributed import leave_processes
     from mmbus.engine.runs import find_checkpoint
     from mmbus.engine.settings import load_config, parse_options
     from mmbus.report.results import describe
@@ -42,8 +43,14 @@ def run(args: argparse.Namespace) -> None:
         folder, tested = train_pipeline(cfg, flags)
         if is_main_process():
             print(f"{describe(tested)}\nThe trained pair is {find_checkpoint(folder)}")
-        return
-    folder = train(cfg, flags)
-    if is_main_process():
-        command = ["mmbus", "test", str(folder / Path(cfg.filename).name), find_checkpoint(folder)]
-        print(f"The run is in {folder}\nTo test it: {shlex.join(command)}")
+    else:
+        folder = train(cfg, flags)
+        if is_main_process():
+            command = [
+                "mmbus",
+                "test",
+                str(folder / Path(cfg.filename).name),
+                find_checkpoint(folder),
+            ]
+            print(f"The run is in {folder}\nTo test it: {shlex.join(command)}")
+    leave_processes()

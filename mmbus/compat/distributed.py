@@ -1,6 +1,5 @@
 """Several processes on CPUs. MMEngine's launcher and model wrapper assume CUDA."""
 
-import atexit
 from typing import Any
 
 import torch
@@ -26,9 +25,10 @@ def join_processes(cfg: Config) -> None:
     on_cpu = get_device() == "cpu"
     if on_cpu:
         cfg.model_wrapper_cfg = {
-            "type": "CpuDistributedDataParallel",
             "broadcast_buffers": False,
             "find_unused_parameters": cfg.get("find_unused_parameters", False),
+            **(cfg.get("model_wrapper_cfg") or {}),
+            "type": "CpuDistributedDataParallel",
         }
     if is_distributed():
         return
@@ -36,4 +36,13 @@ def join_processes(cfg: Config) -> None:
         torch.distributed.init_process_group("gloo")
     else:
         init_dist(cfg.launcher, **cfg.get("env_cfg", {}).get("dist_cfg", {}))
-    atexit.register(torch.distributed.destroy_process_group)
+
+
+def leave_processes() -> None:
+    """End the process group after a success.
+
+    After an error, just exit. NCCL would wait here for the other processes, which wait for this
+    one, and the launcher would never learn of the error.
+    """
+    if is_distributed():
+        torch.distributed.destroy_process_group()

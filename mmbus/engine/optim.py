@@ -11,6 +11,10 @@ from torch import nn
 
 from mmbus.registry import register
 
+# Earlier CUDA kernels refuse a gradient whose strides differ from its weight's, even along an
+# axis of length 1. That is so for 1×1 convolutions on channels-last images.
+_FUSED_SINCE = {"cpu": (2, 4), "cuda": (2, 5)}
+
 
 @register("OPTIM_WRAPPERS")
 class Bf16OptimWrapper(OptimWrapper):
@@ -45,5 +49,6 @@ class FusedAdamW(torch.optim.AdamW):
 
 
 def _can_fuse() -> bool | None:
-    device = get_device()
-    return device == "cuda" or (device == "cpu" and torch.__version__ >= (2, 4)) or None
+    """Return ``None`` to leave the choice of kernel to torch: ``False`` would pick the slowest."""
+    first_version = _FUSED_SINCE.get(get_device())
+    return True if first_version and torch.__version__ >= first_version else None

@@ -11,6 +11,7 @@ from mmengine.device import get_device
 from mmengine.dist import barrier, is_main_process
 from mmengine.runner import Runner, find_latest_checkpoint
 
+from mmbus.compat.device import describe_device
 from mmbus.compat.distributed import join_processes
 from mmbus.engine.hooks.checkpoint import LAST
 from mmbus.engine.hooks.loading import bare_model
@@ -62,7 +63,7 @@ def train(cfg: Config, flags: TrainFlags, option_prefix: str = "") -> Path:
         stock_runner(cfg) as runner,
     ):
         save_config(cfg, folder)
-        runner.logger.info(f"Training on {get_device()}, into {folder}")
+        runner.logger.info(f"Training on {describe_device()}, into {folder}")
         if not len(runner.train_dataloader):
             count = len(runner.train_dataloader.dataset)
             raise MmbusError(

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from mmengine.hooks import Hook
+from mmengine.optim import AmpOptimWrapper
 from mmengine.runner import Runner
 
 from mmbus.errors import MmbusError
@@ -29,6 +30,14 @@ class FiniteLossHook(Hook):
         if not math.isfinite(loss):
             raise MmbusError(
                 f"The loss is {loss} at iteration {runner.iter + 1}, so training stopped. Any "
-                f"checkpoint in {runner.work_dir} is from before. Try a lower learning rate: "
-                "--cfg-options optim_wrapper.optimizer.lr=VALUE"
+                f"checkpoint in {runner.work_dir} is from before. {_remedy(runner.optim_wrapper)}"
             )
+
+
+def _remedy(wrapper: Any) -> str:
+    if isinstance(wrapper, AmpOptimWrapper) and wrapper.cast_dtype in (None, torch.float16):
+        return (
+            "A value may have overflowed float16. Train without --amp, or add: "
+            "--cfg-options optim_wrapper.dtype=bfloat16"
+        )
+    return "Try a lower learning rate: --cfg-options optim_wrapper.optimizer.lr=VALUE"
