@@ -12,6 +12,7 @@ from typing import Any
 
 import torch
 
+from mmbus.compat.device import describe_device
 from mmbus.study.plan import Job
 from mmbus.study.work import LOG, work
 
@@ -39,6 +40,8 @@ def run_jobs(jobs: Sequence[Job], at_once: int = 1, seconds: float = math.inf) -
         left = _time_left(durations, list(running.values()), len(waiting), at_once)
         print(f"[{done}/{len(jobs)} done{left}] {text}", flush=True)
 
+    if waiting:
+        print(f"The jobs run on {describe_device()}", flush=True)
     try:
         while (waiting or running) and time.monotonic() < deadline:
             for job in list(waiting):
@@ -72,7 +75,8 @@ def run_jobs(jobs: Sequence[Job], at_once: int = 1, seconds: float = math.inf) -
 
 def _start(job: Job, slot: int, at_once: int) -> _Running:
     """On a CPU, fork from a server that has done the imports. CUDA does not survive a fork."""
-    gpus = torch.cuda.device_count()
+    # torch counts GPUs that it cannot use too, as with a driver that is too old.
+    gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
     forks = not gpus and "forkserver" in multiprocessing.get_all_start_methods()
     context: Any = multiprocessing.get_context("forkserver" if forks else "spawn")
     if forks:

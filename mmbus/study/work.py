@@ -8,7 +8,6 @@ from pathlib import Path
 
 import torch
 from mmengine.config import Config
-from torch.utils.flop_counter import FlopCounterMode
 
 import mmbus.plugin  # noqa: F401
 from mmbus.data.dataset import Dataset
@@ -19,6 +18,7 @@ from mmbus.inference.backends.checkpoint import CheckpointModel
 from mmbus.io.files import write_json
 from mmbus.io.images import read_scan, to_bgr
 from mmbus.models.weights import read_checkpoint
+from mmbus.study.macs import count_macs
 from mmbus.study.plan import DONE, Job
 from mmbus.workflows.masks import make_masks
 from mmbus.workflows.testing import TestFlags, test
@@ -33,11 +33,11 @@ def work(job: Job, threads: int, gpu: int | None) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     multiprocessing.set_start_method("spawn" if sys.platform == "win32" else "fork", force=True)
     torch.set_num_threads(threads)
-    if gpu is not None:
-        torch.cuda.set_device(gpu)
     with (job.folder / LOG).open("a", encoding="utf-8") as log:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)
+    if gpu is not None:
+        torch.cuda.set_device(gpu)
     try:
         if not (job.folder / DONE).exists():
             _train(job)
@@ -79,14 +79,13 @@ def _config(job: Job, masks_in: Path | None = None) -> Config:
 
 def _cost(job: Job) -> dict[str, float]:
     """Parameters, multiply-adds for one test scan, and seconds spent in training steps."""
-    network = CheckpointModel(job.folder).network
+    network = CheckpointModel(job.folder, "cpu").network  # the same count on every machine
     scan = Dataset(job.data).part(job.fold, "test")[0]
-    with FlopCounterMode(display=False) as counter:
-        network(to_bgr(read_scan(scan.image)), lesion_mask=scan.mask())
+    macs = count_macs(lambda: network(to_bgr(read_scan(scan.image)), lesion_mask=scan.mask()))
     logs = [read_checkpoint(file)["message_hub"]["log_scalars"] for file in job.folder.rglob(LAST)]
     return {
         "parameters": sum(parameter.numel() for parameter in network.parameters()),
-        "macs": counter.get_total_flops() / 2,
+        "macs": macs,
         "seconds": float(sum(log["train/time"].data[0].sum() for log in logs)),
     }
 
