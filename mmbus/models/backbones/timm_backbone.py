@@ -15,7 +15,8 @@ class TimmBackbone(BaseModule):
     """Returns a timm model's feature pyramid, or with ``pyramid=False`` only its final features.
 
     Give it weights with ``init_cfg=dict(type="StrictPretrained", checkpoint="hf://timm/...")``.
-    Other arguments, such as ``out_indices``, go to ``timm.create_model``.
+    Other arguments, such as ``out_indices``, go to ``timm.create_model``. Swin needs
+    ``strict_img_size=False`` for scans of any size. The maps are always (B, C, H, W).
     """
 
     def __init__(
@@ -32,7 +33,10 @@ class TimmBackbone(BaseModule):
         self.model = model
 
     def forward(self, images: Tensor) -> tuple[Tensor, ...]:
-        return tuple(self.model(images)) if self.pyramid else (self.model.forward_features(images),)
+        maps = self.model(images) if self.pyramid else [self.model.forward_features(images)]
+        if getattr(self.model, "output_fmt", None) == "NHWC":  # as in Swin
+            maps = [each.permute(0, 3, 1, 2) for each in maps]
+        return tuple(maps)
 
     def adapt_weights(self, weights: Weights) -> Weights:
         """For a pyramid timm flattens the names: ``features.conv0`` becomes ``features_conv0``."""
