@@ -10,8 +10,11 @@ import numpy as np
 import pydicom
 import torch
 from mmdet.structures import DetDataSample
-from mmengine.registry import MODELS, DefaultScope
+from mmengine.dataset import pseudo_collate
+from mmengine.registry import DATASETS, MODELS, DefaultScope
 from mmengine.structures import InstanceData
+
+from mmbus.engine.settings import choose_data
 
 ROOT = Path(__file__).parents[1]
 ONE_EPOCH = {"train_cfg.max_epochs": 1}
@@ -20,6 +23,15 @@ ONE_EPOCH = {"train_cfg.max_epochs": 1}
 def build(settings, scope="mmdet"):
     with DefaultScope.overwrite_default_scope(scope):
         return MODELS.build(settings)
+
+
+def training_batch(cfg, data):
+    """Return a config's untrained model, and two of its training scans as a batch."""
+    cfg.masks = "reference"
+    choose_data(cfg, data.root, 0)
+    with DefaultScope.overwrite_default_scope(cfg.default_scope):
+        dataset = DATASETS.build(cfg.train_dataloader.dataset)
+        return MODELS.build(cfg.model), pseudo_collate([dataset[0], dataset[1]])
 
 
 def python(*words, cwd=ROOT, env=None):

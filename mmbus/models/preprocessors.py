@@ -7,6 +7,7 @@ from mmdet.models import DetDataPreprocessor
 from mmseg.models import SegDataPreProcessor
 from torch import nn
 
+from mmbus.errors import MmbusError
 from mmbus.registry import register
 
 
@@ -19,6 +20,8 @@ class TrainingStatistics(nn.Module):
     def __init__(
         self, mean: list[float] | None = None, std: list[float] | None = None, **kwargs: Any
     ) -> None:
+        if std is not None and mean is None:
+            raise MmbusError("Give std together with mean. Without a mean, both are fitted.")
         super().__init__(mean=mean or [0.0] * 3, std=std or [1.0] * 3, **kwargs)
         self.register_buffer("mean", self.mean.float())
         self.register_buffer("std", self.std.float())

@@ -17,8 +17,16 @@ class UCapsNet(BaseModel):
     ``segmenter`` and ``classifier`` are the arguments of a :class:`ScanModel` each.
     """
 
-    def __init__(self, segmenter: dict[str, Any], classifier: dict[str, Any], **_: None) -> None:
+    def __init__(
+        self,
+        segmenter: dict[str, Any],
+        classifier: dict[str, Any],
+        pretrained: None = None,
+        train_cfg: None = None,
+    ) -> None:
         super().__init__()
+        if pretrained or train_cfg:  # mmseg's init_model sets both to None
+            raise MmbusError("UCapsNet has no pretrained or train_cfg. Set them in a stage.")
         self.segmenter = ScanModel(**segmenter)
         self.classifier = ScanModel(**classifier)
 

@@ -68,7 +68,8 @@ def train_pipeline(cfg: Config, flags: TrainFlags) -> tuple[Path, Path]:
 
 def assemble(cfg: Config) -> Config:
     """Resolve both stages, and add what a Runner needs to test them as one model."""
-    stray = set() if "model" in cfg else cfg.keys() - _OWN_KEYS
+    saved_by_a_run = cfg.get("model", {}).get("type") == "UCapsNet"
+    stray = set() if saved_by_a_run else cfg.keys() - _OWN_KEYS
     if stray:
         key = min(stray)
         raise MmbusError(f"A pipeline has no {key}. Name its stage: seg.{key} or cls.{key}")

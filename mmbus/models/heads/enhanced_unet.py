@@ -14,14 +14,19 @@ from mmbus.registry import register
 
 
 class DecoderBlock(nn.Module):
-    """A transposed convolution, the skip connection, two 3×3 convolutions, and dropout."""
+    """A transposed convolution, the skip connection, two 3×3 convolutions, and dropout.
 
-    def __init__(self, deep: int, skip: int, width: int, dropout: float, norm_cfg: Any) -> None:
+    ``layers`` may hold the ``conv_cfg`` and ``act_cfg`` of those two convolutions.
+    """
+
+    def __init__(
+        self, deep: int, skip: int, width: int, dropout: float, norm_cfg: Any, **layers: Any
+    ) -> None:
         super().__init__()
         self.up = nn.ConvTranspose2d(deep, width, 2, stride=2)
         self.convs = nn.Sequential(
-            ConvModule(width + skip, width, 3, padding=1, norm_cfg=norm_cfg),
-            ConvModule(width, width, 3, padding=1, norm_cfg=norm_cfg),
+            ConvModule(width + skip, width, 3, padding=1, norm_cfg=norm_cfg, **layers),
+            ConvModule(width, width, 3, padding=1, norm_cfg=norm_cfg, **layers),
             nn.Dropout(dropout),
         )
 
@@ -70,8 +75,9 @@ class EnhancedUNetHead(BaseDecodeHead):
             input_transform="multiple_select",
             **defaults | kwargs,
         )
+        layers = {"conv_cfg": self.conv_cfg, "act_cfg": self.act_cfg}
         self.blocks = nn.ModuleList(
-            DecoderBlock(*channels, dropout_ratio, self.norm_cfg)
+            DecoderBlock(*channels, dropout_ratio, self.norm_cfg, **layers)
             for channels in zip(
                 [*widths[1:], in_channels[-1]], in_channels[:-1], widths, strict=True
             )

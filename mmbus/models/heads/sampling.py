@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import torch
-from mmdet.models.task_modules import MaxIoUAssigner, RandomSampler
+from mmdet.models.task_modules import BboxOverlaps2D, MaxIoUAssigner, RandomSampler
 from mmdet.structures.bbox import bbox_overlaps, get_box_tensor
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
@@ -33,6 +33,8 @@ def require_plain(head: Any, assigner: Any, sampler: Any, stock: str, plain: boo
         and type(assigner) is MaxIoUAssigner
         and type(sampler) is RandomSampler
         and isinstance(assigner.neg_iou_thr, float)
+        and type(assigner.iou_calculator) is BboxOverlaps2D
+        and assigner.perm_repeat_gt_cfg is None
         and assigner.gt_max_assign_all
         and assigner.ignore_iof_thr <= 0
         and sampler.neg_pos_ub < 0

@@ -14,6 +14,7 @@ from mmengine.structures import InstanceData
 from torch import Tensor
 from torch.nn import functional as F
 
+from mmbus.errors import MmbusError
 from mmbus.models.heads import sampling
 from mmbus.registry import register
 
@@ -35,6 +36,7 @@ class SparseRPNHead(RPNHead):
                 self.num_convs == 1
                 and self.use_sigmoid_cls
                 and not self.reg_decoded_bbox
+                and self.bbox_coder.clip_border
                 and self.train_cfg["allowed_border"] < 0
                 and not getattr(self.sampler, "add_gt_as_proposals", False)
             )
@@ -97,6 +99,8 @@ class SparseRPNHead(RPNHead):
     def _propose(
         self, x: Sequence[Tensor], anchors: list[Tensor], shapes: list[tuple[int, int]], cfg: Any
     ) -> list[InstanceData]:
+        if cfg.nms.get("type", "nms") != "nms" or cfg.nms.keys() - {"type", "iou_threshold"}:
+            raise MmbusError("SparseRPNHead trains with plain NMS only. Use type='RPNHead'.")
         chosen = []
         for number, (level, level_anchors) in enumerate(zip(x, anchors, strict=True)):
             scores, deltas = (out.permute(0, 2, 3, 1).float() for out in self.forward_single(level))

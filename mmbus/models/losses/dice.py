@@ -18,13 +18,18 @@ class LesionDiceLoss(nn.Module):
         self.loss_name = loss_name
 
     def forward(
-        self, logits: Tensor, target: Tensor, ignore_index: int = 255, **_: object
+        self, logits: Tensor, target: Tensor, weight: Tensor | None = None, ignore_index: int = 255
     ) -> Tensor:
-        """``logits`` is (B, 1, H, W), and ``target`` (B, H, W) with 1 for the lesion."""
+        """``logits`` is (B, 1, H, W), and ``target`` (B, H, W) with 1 for the lesion.
+
+        ``weight`` is (B, H, W): how much each pixel counts, by mmseg's pixel ``sampler``.
+        """
         target = target.flatten(1)
         lesion = (target == 1).float()
         predicted = logits.float().flatten(1).sigmoid() * (target != ignore_index)
-        area = lesion.sum(1)
-        dice = 2 * (predicted * lesion).sum(1) / (predicted.sum(1) + area).clamp(min=1)
+        counts = 1 if weight is None else weight.flatten(1)
+        area = (counts * lesion).sum(1)
+        overlap = (counts * predicted * lesion).sum(1)
+        dice = 2 * overlap / ((counts * predicted).sum(1) + area).clamp(min=1)
         has_lesion = area > 0
         return self.loss_weight * ((1 - dice) * has_lesion).sum() / has_lesion.sum().clamp(min=1)

@@ -14,9 +14,10 @@ class MarginLoss(nn.Module):
         super().__init__()
         self.upper, self.lower, self.absent_weight = upper, lower, absent_weight
 
-    def forward(self, scores: Tensor, target: Tensor, **_: object) -> Tensor:
+    def forward(self, scores: Tensor, target: Tensor, avg_factor: int | None = None) -> Tensor:
         """``scores`` is (B, classes) in [0, 1]. ``target`` is (B,) labels, or one-hot."""
         present = F.one_hot(target, scores.shape[1]) if target.ndim == 1 else target
         too_low = (self.upper - scores).relu().square()
         too_high = (scores - self.lower).relu().square()
-        return (present * too_low + self.absent_weight * (1 - present) * too_high).sum(1).mean()
+        losses = present * too_low + self.absent_weight * (1 - present) * too_high
+        return losses.sum() / (avg_factor or len(scores))

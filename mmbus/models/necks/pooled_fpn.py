@@ -8,11 +8,14 @@ from mmdet.models import FPN
 from torch import Tensor
 from torch.nn import functional as F
 
+from mmbus.errors import MmbusError
 from mmbus.registry import register
 
 
 def pool_extra_levels(levels: Sequence[Tensor], count: int) -> tuple[Tensor, ...]:
     """Extend a pyramid to ``count`` levels by 2×2 max pooling (equations 3 and 6)."""
+    if count < len(levels):
+        raise MmbusError(f"num_outs is {count}, but the neck already has {len(levels)} levels.")
     levels = list(levels)
     while len(levels) < count:
         # As ceil_mode=True, which torch 2.1 cannot export at a free size.
@@ -27,6 +30,8 @@ class PooledFPN(FPN):
     def __init__(
         self, in_channels: list[int], out_channels: int, num_outs: int, **kwargs: Any
     ) -> None:
+        if kwargs.get("add_extra_convs") or kwargs.get("relu_before_extra_convs"):
+            raise MmbusError("PooledFPN pools its extra levels. For convolutions, use type='FPN'.")
         lateral_levels = len(in_channels) - kwargs.get("start_level", 0)
         super().__init__(in_channels, out_channels, lateral_levels, **kwargs)
         self.num_levels = num_outs
