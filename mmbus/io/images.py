@@ -5,51 +5,64 @@ A mask is bool, (H, W).
 """
 
 import hashlib
+import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import reduce
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL.TiffImagePlugin import BITSPERSAMPLE, PHOTOMETRIC_INTERPRETATION, PLANAR_CONFIGURATION
 
 from mmbus.errors import MmbusError
+from mmbus.io.levels import frames_to_8_bits, to_8_bits
 from mmbus.io.spacing import Region
 
 MAX_PIXELS = 25_000_000
-MAX_NUMBERED = 31
-SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"}
-_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"BM", b"II*\0", b"MM\0*")
+SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp"}
+_SIGNATURE = re.compile(rb"\x89PNG|\xff\xd8\xff|BM|II\*\0|MM\0\*|RIFF....WEBP", re.DOTALL)
+_TIFF_SIGNATURES = (b"II*\0", b"MM\0*")
+
+
+@dataclass(frozen=True)
+class Scan:
+    """``frame`` counts from 0, and is ``None`` in a file with one picture.
+
+    ``pixel_aspect`` is a pixel's height over its width, for when no region gives its size.
+    """
+
+    pixels: np.ndarray
+    frame: int | None = None
+    regions: Sequence[Region] = ()
+    pixel_aspect: float = 1.0
 
 
 def read_scan(path: Path) -> np.ndarray:
     """Read an image as a viewer shows it."""
-    return without_idle_colour(_read_pixels(path))
+    return next(read(path)).pixels
 
 
-def read(path: Path) -> tuple[int, list[Region], Iterator[np.ndarray]]:
-    """Return a file's number of pages, no spacing, and the pages. Only TIFF has several."""
-    with _opened(path) as file:
-        count = file.n_frames if file.format == "TIFF" else 1
-    return count, [], (without_idle_colour(_read_pixels(path, page)) for page in range(count))
+def read(path: Path) -> Iterator[Scan]:
+    """Yield a file's pages. Only TIFF and WebP have several."""
+    count, decode = _pages(path)
+    for number, pixels in enumerate(frames_to_8_bits(decode, count)):
+        yield Scan(without_idle_colour(pixels), number if count > 1 else None)
 
 
 def is_image(path: Path) -> bool:
     with path.open("rb") as file:
-        return not path.suffix[1:].isalpha() and file.read(4).startswith(_SIGNATURES)
+        return not path.suffix[1:].isalpha() and bool(_SIGNATURE.match(file.read(12)))
 
 
 def read_mask(path: Path) -> np.ndarray:
-    """Read a mask. The lesion is what is visible and over half as bright as the brightest pixel.
-
-    In a mask of small numbers, such as 1, 2 and 3 for three lesions, it is all but 0.
-    """
-    brightness = reduce(np.maximum, np.atleast_3d(_read_pixels(path)).transpose(2, 0, 1))
+    """The lesion is what is over half the brightest pixel, or among small numbers all but 0."""
+    brightness = np.atleast_3d(read_scan(path)).max(2)
     peak = brightness.max()
-    return brightness > (peak // 2 if peak > MAX_NUMBERED else 0)
+    return brightness > (peak // 2 if peak > 31 else 0)
 
 
 def to_rgb(scan: np.ndarray) -> np.ndarray:
@@ -97,51 +110,85 @@ def without_idle_colour(pixels: np.ndarray) -> np.ndarray:
     return grey.copy() if is_grey else pixels
 
 
-def to_8_bits(pixels: np.ndarray, bits: int | None = None) -> np.ndarray:
-    """Scale from ``bits``, by default the fewest of 8, 10, 12 and 16 that hold the pixels."""
-    if pixels.dtype == np.uint8:
-        return pixels
-    bits = bits or next((n for n in (8, 10, 12) if pixels.max() < 2**n), 16)
-    return (pixels // 2 ** (bits - 8)).clip(0, 255).astype(np.uint8)
-
-
 def check_size(width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
         raise ValueError(f"it has more than {MAX_PIXELS:,} pixels")
 
 
+def _open(path: Path) -> Any:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+        return Image.open(path)
+
+
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def _reading(path: Path) -> Iterator[None]:
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", Image.DecompressionBombWarning)
-            file = Image.open(path)
-        with file:
-            yield file
+        yield
     except UnidentifiedImageError as error:
         raise MmbusError(f"Cannot read {path}: it is not an image, or is cut short") from error
     except Image.DecompressionBombError as error:
         raise MmbusError(f"Cannot read {path}: it has more than {MAX_PIXELS:,} pixels") from error
-    except (OSError, ValueError, SyntaxError, EOFError, TypeError) as error:
+    except (OSError, ValueError, SyntaxError, EOFError, TypeError, cv2.error) as error:
         raise MmbusError(f"Cannot read {path}: {error}") from error
 
 
 def read_upright(path: Path, page: int = 0) -> Image.Image:
     """Decode a page with its values as they are stored, turned as its EXIF tag says."""
-    with _opened(path) as file:
+    with _reading(path), _open(path) as file:
         file.seek(page)
         check_size(*file.size)
         return ImageOps.exif_transpose(file)
 
 
-def _read_pixels(path: Path, page: int = 0) -> np.ndarray:
-    """Decode upright to 8-bit grey or RGB."""
+def _pages(path: Path) -> tuple[int, Callable[[], Iterator[np.ndarray]]]:
+    """Return the number of pages, and a function that decodes them as grey or RGB."""
+    if pages := _beyond_pillow(path):
+        return len(pages), lambda: iter(pages)
+    with _reading(path), _open(path) as file:
+        count = file.n_frames if file.format in ("TIFF", "WEBP") else 1
+    return count, lambda: (_read_page(path, page) for page in range(count))
+
+
+def _read_page(path: Path, page: int) -> np.ndarray:
     image = read_upright(path, page)
-    if image.mode[0] in "IF":
-        values = np.asarray(image)
-        is_share = image.mode == "F" and values.max() <= 1
-        return to_8_bits((values * 255).round() if is_share else values)
-    return flattened(image)
+    if image.mode[0] not in "IF":
+        return flattened(image)
+    with _reading(path), _open(path) as file:
+        is_inverted = file.format == "TIFF" and file.tag_v2.get(PHOTOMETRIC_INTERPRETATION) == 0
+    # Pillow turns only 8-bit pictures around when their 0 means white.
+    return 255 - to_8_bits(np.asarray(image)) if is_inverted else np.asarray(image)
+
+
+def _beyond_pillow(path: Path) -> list[np.ndarray]:
+    """Decode with OpenCV what Pillow would cut to its upper 8 bits, or has no mode for.
+
+    That is colour of more than 8 bits, and TIFF of doubles. Other files give no pages.
+    """
+    with _reading(path):
+        try:
+            with _open(path) as file:
+                check_size(*file.size)
+                if not _is_wide_colour(file):
+                    return []
+        except UnidentifiedImageError:
+            with path.open("rb") as raw:
+                if raw.read(4) not in _TIFF_SIGNATURES:
+                    raise
+        flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR
+        _, pages = cv2.imdecodemulti(np.fromfile(path, np.uint8), flags)
+        for page in pages:
+            check_size(*page.shape[:2])
+    return [page if page.ndim == 2 else page[..., 2::-1] for page in pages]
+
+
+def _is_wide_colour(file: Any) -> bool:
+    if file.mode[0] in "IF":
+        return False
+    if file.format == "TIFF":
+        is_interleaved = file.tag_v2.get(PLANAR_CONFIGURATION, 1) == 1  # as OpenCV needs it
+        return is_interleaved and max(file.tag_v2.get(BITSPERSAMPLE, [1])) > 8
+    return file.format == "PNG" and any(";16" in raw_mode for *_, raw_mode in file.tile)
 
 
 def flattened(image: Image.Image) -> np.ndarray:

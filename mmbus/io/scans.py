@@ -1,32 +1,46 @@
 """A file of any kind as scans: one for an image, and one per frame for a cine loop."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import logging
+from collections.abc import Iterator
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from mmbus.errors import MmbusError
 from mmbus.io import dicom, images
-from mmbus.io.spacing import Region
+from mmbus.io.images import Scan
 
 SUFFIXES = images.SUFFIXES | dicom.SUFFIXES
-
-
-@dataclass(frozen=True)
-class Scan:
-    """``frame`` counts from 0, and is ``None`` in a file with one picture."""
-
-    pixels: np.ndarray
-    frame: int | None = None
-    regions: Sequence[Region] = ()
+_FEWEST_LEVELS = 4
+_logger = logging.getLogger(__name__)
 
 
 def read_frames(path: Path) -> Iterator[Scan]:
-    """Decode a file's frames one at a time."""
-    count, regions, frames = dicom.read(path) if dicom.is_dicom(path) else images.read(path)
-    for number, pixels in enumerate(frames):
-        yield Scan(pixels, number if count > 1 else None, regions)
+    """Decode a file's frames one at a time.
+
+    A blank picture would pass for a scan without a lesion, so it is an error. In a loop that has
+    other frames too, blank ones are passed over and named.
+    """
+    blank, any_shown = [], False
+    for scan in dicom.read(path) if dicom.is_dicom(path) else images.read(path):
+        if _is_blank(scan.pixels):
+            blank.append(str(scan.frame))
+        else:
+            any_shown = True
+            yield scan
+    if not any_shown:
+        raise MmbusError(f"Cannot read {path}: its picture is blank")
+    if blank:
+        _logger.warning("Blank frames of %s are passed over: %s", path, ", ".join(blank))
+
+
+def _is_blank(pixels: np.ndarray) -> bool:
+    """The darkest and the brightest hundredth don't count, so a label on black is blank too."""
+    grey = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    shares = cv2.calcHist([grey], [0], None, [256], [0, 256]).cumsum(dtype=float) / grey.size
+    darkest, brightest = np.searchsorted(shares, [0.01, 0.99])
+    return bool(brightest - darkest < _FEWEST_LEVELS)
 
 
 def holds_scan(path: Path) -> bool:

@@ -64,21 +64,21 @@ def test_a_mixed_folder(exported_pair, scan, tmp_path):
     tags = {"PatientName": "Secret^Name", "PatientID": "secret"}
     write_dicom(scans / "IM1", [scan] * 3, SequenceOfUltrasoundRegions=[region], **tags)
     write_dicom(scans / "chest.dcm", scan, Modality="CT", **tags)
-    (scans / "cut.png").write_bytes((scans / "blank.png").read_bytes()[:100])
+    (scans / "cut.png").write_bytes((scans / "b/SAME.png").read_bytes()[:100])
     (scans / "notes.txt").write_text("text")
 
-    with pytest.raises(SystemExit, match=r"(?s)2 of 7 files.*chest.dcm.*CT.*cut.png"):
+    with pytest.raises(SystemExit, match=r"(?s)3 of 7 files.*blank.png.*is blank.*chest.dcm.*CT.*cut.png"):
         run("predict", scans, "--model", exported_pair, "--out", out)
     images = predictions(out)
-    assert [image["frame"] for image in images] == [None, None, 0, 1, 2, None, None]
+    assert [image["frame"] for image in images] == [None, 0, 1, 2, None, None]
     for key in ("mask", "overlay"):
-        assert len({(out / image[key]).resolve(strict=True).name.lower() for image in images}) == 7
+        assert len({(out / image[key]).resolve(strict=True).name.lower() for image in images}) == 6
     assert read_mask(out / images[0]["mask"]).shape == scan.shape
-    plain, calibrated = images[0]["lesions"][0], images[2]["lesions"][0]
+    plain, calibrated = images[0]["lesions"][0], images[1]["lesions"][0]
     assert plain["diameter_mm"] is None
     assert calibrated["diameter_mm"] == pytest.approx(0.2 * plain["diameter_px"], abs=0.01)
     assert len(rows(out)) == sum(len(image["lesions"]) or 1 for image in images)
-    assert len(json.loads((out / "predictions.json").read_text())["errors"]) == 2
+    assert len(json.loads((out / "predictions.json").read_text())["errors"]) == 3
     for name in ("predictions.json", "findings.csv", "gallery.html"):
         text = (out / name).read_text("utf-8")
         assert "not a medical device" in text and "secret" not in text.lower()
