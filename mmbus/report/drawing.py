@@ -23,7 +23,10 @@ def draw_result(scan: np.ndarray, found: Prediction, heat: np.ndarray | None = N
 
 def verdict(found: Prediction) -> str:
     p = found.probability
-    return found.label if p is None else f"{found.label}, p(malignant) {p:.2f}"
+    if p is None:
+        return found.label
+    threshold = 0.5 if found.threshold is None else found.threshold
+    return f"{found.label}, p {p:.2f} (malignant from {threshold:.2f})"
 
 
 def panel(

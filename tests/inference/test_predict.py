@@ -67,7 +67,9 @@ def test_a_mixed_folder(exported_pair, scan, tmp_path):
     (scans / "cut.png").write_bytes((scans / "b/SAME.png").read_bytes()[:100])
     (scans / "notes.txt").write_text("text")
 
-    with pytest.raises(SystemExit, match=r"(?s)3 of 7 files.*blank.png.*is blank.*chest.dcm.*CT.*cut.png"):
+    with pytest.raises(
+        SystemExit, match=r"(?s)3 of 7 files.*blank.png.*is blank.*chest.dcm.*CT.*cut.png"
+    ):
         run("predict", scans, "--model", exported_pair, "--out", out)
     images = predictions(out)
     assert [image["frame"] for image in images] == [None, 0, 1, 2, None, None]
