@@ -18,9 +18,10 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from mmbus.data.keypoints import DIMENSIONS, LEVELS, find_keypoints, mirrored, to_grey
+
 SIDE = 128
 LANDMARKS = 30
-DIMENSIONS = 32
 CANDIDATES = 4
 MIN_LANDMARKS = 4
 MIN_BITS = 250
@@ -31,16 +32,15 @@ _RIM = 10
 _FIRST_POINTS = np.s_[12:108:3, 12:108:3]
 _SECOND_POINTS = np.s_[22:118:3, 22:118:3]
 _TEXTURE_BYTES = 32 * 32 // 8
-_LEVELS = 16
 
 
 def fingerprint(scan: np.ndarray) -> str:
     """Return a scan's fingerprint, as text of at most 892 characters."""
     square = _square(scan)
-    points, descriptors = _keypoints(square)
+    points, descriptors = find_keypoints(square)
     chosen = _landmarks(points)
     levels = descriptors[chosen].round().astype(np.uint8)
-    two_to_a_byte = levels[:, ::2] * _LEVELS + levels[:, 1::2]
+    two_to_a_byte = levels[:, ::2] * LEVELS + levels[:, 1::2]
     landmarks = np.hstack([(2 * points[chosen]).round().astype(np.uint8), two_to_a_byte])
     bits = np.packbits(_texture_products(square) > 0)
     return base64.b64encode(bits.tobytes() + landmarks.tobytes()).decode()
@@ -64,11 +64,11 @@ class Fingerprints:
     def agreements(self, scan: np.ndarray) -> dict[int, float]:
         """Compare a scan with its likeliest fingerprints: 1 is the same texture, 0 is chance."""
         square = _square(scan)
-        points, descriptors = _keypoints(square)
+        points, descriptors = find_keypoints(square)
         if min(len(points), len(self._owners)) < MIN_LANDMARKS:
             return {}
         points = np.concatenate([points, points])
-        descriptors = np.concatenate([descriptors, _mirrored(descriptors)])
+        descriptors = np.concatenate([descriptors, mirrored(descriptors)])
         return {
             number: self._stored[number].agreement(square, points, descriptors)
             for number in self._candidates(descriptors)
@@ -88,7 +88,7 @@ class _Fingerprint:
         self.signs = np.where(np.unpackbits(content[:_TEXTURE_BYTES]), 1, -1).astype(np.int8)
         landmarks = content[_TEXTURE_BYTES:].reshape(-1, 2 + DIMENSIONS // 2)
         self.points = landmarks[:, :2].astype(np.float32) / 2
-        levels = np.stack(np.divmod(landmarks[:, 2:], _LEVELS), axis=2)
+        levels = np.stack(np.divmod(landmarks[:, 2:], LEVELS), axis=2)
         self.descriptors = levels.reshape(-1, DIMENSIONS).astype(np.float32)
 
     def agreement(self, square: np.ndarray, points: np.ndarray, descriptors: np.ndarray) -> float:
@@ -110,34 +110,7 @@ class _Fingerprint:
 
 
 def _square(scan: np.ndarray) -> np.ndarray:
-    grey = scan if scan.ndim == 2 else cv2.cvtColor(scan, cv2.COLOR_RGB2GRAY)
-    return cv2.resize(grey, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
-
-
-def _keypoints(square: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return (N, 2) points, strongest first, and their (N, 32) descriptors from 0 to 15.
-
-    A descriptor is the mean gradient, along and across the keypoint's direction, in 4 x 4 cells.
-    """
-    sift = cv2.SIFT.create(250, contrastThreshold=0.01, enable_precise_upscale=True)
-    keypoints, histograms = sift.detectAndCompute(square, None)
-    if not keypoints:
-        return np.empty((0, 2), np.float32), np.empty((0, DIMENSIONS), np.float32)
-    angles = np.arange(8) * np.pi / 4
-    directions = np.stack([np.cos(angles), np.sin(angles)], axis=1)
-    gradients = (histograms.reshape(-1, 8) @ directions).reshape(-1, DIMENSIONS)
-    gradients /= np.linalg.norm(gradients, axis=1, keepdims=True) + 1e-6
-    descriptors = (7.5 + 18 * gradients).clip(0, _LEVELS - 1).astype(np.float32)
-    points = np.array([keypoint.pt for keypoint in keypoints], np.float32)
-    order = np.argsort([-keypoint.response for keypoint in keypoints], kind="stable")
-    return points[order], descriptors[order]
-
-
-def _mirrored(descriptors: np.ndarray) -> np.ndarray:
-    """Return the descriptors that the same keypoints have in a mirror image."""
-    cells = descriptors.reshape(-1, 4, 4, 2)[:, ::-1].copy()
-    cells[..., 1] = _LEVELS - 1 - cells[..., 1]
-    return cells.reshape(-1, DIMENSIONS)
+    return cv2.resize(to_grey(scan), (SIDE, SIDE), interpolation=cv2.INTER_AREA)
 
 
 def _landmarks(points: np.ndarray) -> list[int]:

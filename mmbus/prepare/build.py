@@ -17,7 +17,7 @@ from mmbus.io.output_kinds import DATA_SET
 from mmbus.io.outputs import OutputFolder
 from mmbus.prepare.audit import Kind, Problem
 from mmbus.prepare.coco import write_coco
-from mmbus.prepare.duplicates import find_pairs
+from mmbus.prepare.duplicates import find_pairs, pairs_by_name
 from mmbus.prepare.groups import join, pseudonyms
 from mmbus.prepare.listing import Listing, listing
 from mmbus.prepare.store import Stored, statistics, store_all
@@ -99,7 +99,9 @@ def _write(found: Listing, root: Path, flags: PrepareFlags) -> None:
 def _grouped(scans: Sequence[Stored]) -> pd.DataFrame:
     """Return the manifest, with each scan's ``patient``, ``duplicates`` and ``group``."""
     manifest = pd.DataFrame([scan.row for scan in scans]).fillna("")
-    hashes, pairs = manifest["hash"].tolist(), find_pairs([scan.signature for scan in scans])
+    hashes = manifest["hash"].tolist()
+    pairs = find_pairs([scan.signature for scan in scans])
+    pairs += pairs_by_name(manifest["source"].tolist(), manifest["label"].tolist())
     named = [scan.case.patient.casefold() for scan in scans]
     tagged = [scan.dicom_patient for scan in scans]
     manifest.insert(3, "group", join(hashes, pairs, named, tagged))

@@ -1,131 +1,99 @@
-"""Find scans of one frame or of neighbouring frames, though re-cropped or re-annotated.
+"""Find the copies of each scan, and its neighbouring frames, among all scans of a data set.
 
-SIFT features vote for candidate pairs. A pair is confirmed if a similarity transform fits
-its matches and the texture of the aligned scans correlates. Callipers and captions
-match between unrelated scans, but tissue does not.
+Comparing every pair would take too long, so each scan's keypoints vote for a few candidates.
 """
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from pathlib import PurePath
 
 import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-MAX_SIDE = 384
-FEATURES = 600
-SEARCH_DIMENSIONS = 40
+from mmbus.prepare.groups import components
+from mmbus.prepare.signatures import Signature, similarity
+
+# Keypoints of each view that are searched. A mirror image is an exact copy, so a few will do.
+SEARCHED = 130
+SEARCHED_IN_MIRROR = 40
 NEIGHBOURS = 6
-CANDIDATES = 8
-MIN_MATCHES = 5
-MIN_OVERLAP = 0.3
-MIN_CORRELATION = 0.42
+CANDIDATES = 4
+MIN_VOTES = 0.7
+MIN_CORRELATION = 0.44
+
+Pair = tuple[int, int]
+# Roboflow names each augmented copy of a.png like a_png.rf.HASH.jpg.
+_EXPORTED = re.compile(r"(.+?)(_(png|jpe?g|bmp|tiff?|webp|dcm))*\.rf\.[0-9a-z]+", re.IGNORECASE)
 
 
-@dataclass
-class Signature:
-    """A scan's SIFT features, as bytes. To save memory, ``read`` gets its pixels when needed."""
+def find_pairs(signatures: Sequence[Signature]) -> list[Pair]:
+    """Return pairs of scans that are duplicates: enough to link all copies of each scan."""
+    everything = list(range(len(signatures)))
+    pairs = _search(signatures, everything, among=everything)
 
-    read: Callable[[], np.ndarray]
-    points: np.ndarray
-    descriptors: np.ndarray
-
-    @classmethod
-    def of(cls, scan: np.ndarray, read: Callable[[], np.ndarray] | None = None) -> "Signature":
-        sift = cv2.SIFT.create(FEATURES, contrastThreshold=0.02)
-        keypoints, descriptors = sift.detectAndCompute(_reduced(scan), None)
-        if not keypoints:
-            descriptors = np.empty((0, 128), np.float32)
-        points = np.array([keypoint.pt for keypoint in keypoints], np.float32)
-        return cls(read or scan.copy, points, descriptors.astype(np.uint8))
+    # A scan with many close copies has no other neighbours. One of them looks again, alone.
+    sets = components(len(signatures), pairs)
+    crowds = [np.flatnonzero(sets == n) for n in np.flatnonzero(np.bincount(sets) >= NEIGHBOURS)]
+    if crowds:
+        hidden = {int(i) for crowd in crowds for i in crowd[1:]}
+        rest = [i for i in everything if i not in hidden]
+        pairs += _search(signatures, [int(crowd[0]) for crowd in crowds], among=rest)
+    return pairs
 
 
-def find_pairs(signatures: Sequence[Signature]) -> list[tuple[int, int]]:
-    """Return the pairs of scans that are duplicates."""
-    with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool, threadpool_limits(1, "blas"):
-        candidates = _candidates(signatures, pool)
-        scores = list(pool.map(lambda pair: similarity(*(signatures[i] for i in pair)), candidates))
-    return [pair for pair, s in zip(candidates, scores, strict=True) if s >= MIN_CORRELATION]
+def pairs_by_name(sources: Sequence[str], labels: Sequence[str]) -> list[Pair]:
+    """Pair the files that an export names after one original, and that original too.
 
-
-def similarity(a: Signature, b: Signature) -> float:
-    """Return the correlation of two scans' texture once aligned, or 0 if they don't align."""
-    matches = _matches(a.descriptors, b.descriptors)
-    if len(matches) < MIN_MATCHES:
-        return 0.0
-    transform, inliers = cv2.estimateAffinePartial2D(
-        a.points[list(matches.values())], b.points[list(matches)], ransacReprojThreshold=4
-    )
-    if transform is None or inliers.sum() < MIN_MATCHES:
-        return 0.0
-    scale = np.hypot(*transform[0, :2])
-    first, second = (_texture(_reduced(each.read())) for each in (a, b))
-    size = second.shape[::-1]
-    overlap = cv2.warpAffine(np.ones(first.shape, np.uint8), transform, size) > 0
-    smaller_area = min(first.size * scale**2, second.size)
-    if not 0.4 < scale < 2.5 or overlap.sum() < MIN_OVERLAP * smaller_area:
-        return 0.0
-    x, y = cv2.warpAffine(first, transform, size)[overlap], second[overlap]
-    return float((x * y).sum() / (np.sqrt((x * x).sum() * (y * y).sum()) + 1e-6))
-
-
-def _matches(first: np.ndarray, second: np.ndarray) -> dict[int, int]:
-    """Map features of ``second`` to those of ``first`` that are clearly nearest to them.
-
-    Each gets one at most: a repeated calliper dot must not collapse the transform.
+    The label must agree, because class folders often number their files alike.
     """
-    if len(second) < 2:
-        return {}
-    a, b = first.astype(np.float32), second.astype(np.float32)
-    squares = a @ (-2 * b.T) + np.square(b).sum(1)
-    rows, own, nearest = np.arange(len(a)), np.square(a).sum(1), squares.argmin(1)
-    best = squares[rows, nearest] + own
-    squares[rows, nearest] = np.inf
-    clear = np.sqrt(best) < 0.85 * np.sqrt(squares.min(1) + own)
-    return dict(zip(nearest[clear].tolist(), rows[clear].tolist(), strict=True))
+    namesakes, exported = defaultdict(list), set()
+    for i, (source, label) in enumerate(zip(sources, labels, strict=True)):
+        path = PurePath(source)
+        match = _EXPORTED.match(path.name)
+        original = match[1] if match else path.stem
+        key = label, *re.findall(r"[^\W_]+", original.casefold())
+        namesakes[key].append(i)
+        if match:
+            exported.add(key)
+    return sorted((namesakes[key][0], i) for key in exported for i in namesakes[key][1:])
 
 
-def _reduced(scan: np.ndarray) -> np.ndarray:
-    grey = scan if scan.ndim == 2 else cv2.cvtColor(scan, cv2.COLOR_RGB2GRAY)
-    scale = max(min(1.0, MAX_SIDE / max(grey.shape)), 1 / min(grey.shape))
-    return cv2.resize(grey, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-
-
-def _texture(grey: np.ndarray) -> np.ndarray:
-    """Band-pass the scan, and clip it so that bright annotations weigh no more than tissue."""
-    pixels = grey.astype(np.float32)
-    band = cv2.GaussianBlur(pixels, (0, 0), 2) - cv2.GaussianBlur(pixels, (0, 0), 8)
-    return band.clip(-15, 15)
-
-
-def _candidates(signatures: Sequence[Signature], pool: ThreadPoolExecutor) -> list[tuple[int, int]]:
-    """Pair each scan with the scans that hold most of its features' nearest neighbours."""
-    owners = np.repeat(np.arange(len(signatures)), [len(s.descriptors) for s in signatures])
-    if len(owners) < SEARCH_DIMENSIONS:
+def _search(signatures: Sequence[Signature], scans: list[int], among: list[int]) -> list[Pair]:
+    """Return the duplicates that ``scans`` have ``among`` these."""
+    descriptors = [signatures[i].strongest(SEARCHED) for i in among]
+    owners = np.repeat(among, [len(rows) for rows in descriptors])
+    if len(owners) < NEIGHBOURS:
         return []
-    # The index holds every feature of every scan, so it gets their main components only.
-    sample = np.concatenate([s.descriptors[:: 1 + len(owners) // 100_000] for s in signatures])
-    axes = np.linalg.eigh(np.cov(sample.T))[1][:, -SEARCH_DIMENSIONS:].T.astype(np.float32)
-
-    def projected(signature: Signature) -> np.ndarray:
-        return signature.descriptors @ axes.T
-
-    descriptors, start = np.empty((len(owners), SEARCH_DIMENSIONS), np.float32), 0
-    for rows in map(projected, signatures):
-        descriptors[start : start + len(rows)] = rows
-        start += len(rows)
     cv2.setRNGSeed(0)
-    index = cv2.flann.Index(descriptors, {"algorithm": 1, "trees": 2})
+    index = cv2.flann.Index(
+        np.concatenate(descriptors, dtype=np.float32), {"algorithm": 1, "trees": 2}
+    )
 
-    def partners(i: int) -> list[int]:
-        if not len(signatures[i].descriptors):
+    def partners(i: int, searched: np.ndarray) -> list[int]:
+        """Each keypoint votes for its nearest neighbours, by how far they beat the last one."""
+        if not len(searched):
             return []
-        found, distances = index.knnSearch(projected(signatures[i]), NEIGHBOURS, params={})
-        distinctive = distances < 0.7 * distances[:, -1:]
-        votes = Counter(j for j in owners[found[distinctive]].tolist() if j != i)
-        return [j for j, count in votes.most_common(CANDIDATES) if count > 1]
+        nearest, distances = index.knnSearch(searched.astype(np.float32), NEIGHBOURS, params={})
+        margins = 1 - distances / (distances[:, -1:] + 1e-6)
+        votes = np.bincount(owners[nearest].ravel(), margins.ravel() ** 2, len(signatures))
+        votes[i] = 0
+        return [int(j) for j in np.argsort(-votes)[:CANDIDATES] if votes[j] >= MIN_VOTES]
 
-    lists = pool.map(partners, range(len(signatures)))
-    return sorted({(min(i, j), max(i, j)) for i, found in enumerate(lists) for j in found})
+    def candidates(i: int) -> list[tuple[int, int, bool]]:
+        plain = partners(i, signatures[i].strongest(SEARCHED))
+        in_mirror = partners(i, signatures[i].mirror().strongest(SEARCHED_IN_MIRROR))
+        found = [(j, False) for j in plain] + [(j, True) for j in in_mirror]
+        return [(min(i, j), max(i, j), is_mirrored) for j, is_mirrored in found]
+
+    def is_duplicate(candidate: tuple[int, int, bool]) -> bool:
+        i, j, is_mirrored = candidate
+        first = signatures[i].mirror() if is_mirrored else signatures[i]
+        return similarity(first, signatures[j]) >= MIN_CORRELATION
+
+    with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool, threadpool_limits(1, "blas"):
+        tried = sorted({each for found in pool.map(candidates, scans) for each in found})
+        confirmed = list(pool.map(is_duplicate, tried))
+    return [(i, j) for (i, j, _), holds in zip(tried, confirmed, strict=True) if holds]

@@ -18,12 +18,18 @@ def join(
     for values in (hashes, *keys):
         first: dict[Hashable, int] = {}
         links += [(first.setdefault(value, i), i) for i, value in enumerate(values) if value]
-    graph = coo_array((np.ones(len(links)), np.array(links).T), shape=(len(hashes),) * 2)
-    _, components = connected_components(graph, directed=False)
+    numbers = components(len(hashes), links)
     names: dict[int, str] = {}
-    for digest, component in sorted(zip(hashes, components, strict=True)):
-        names.setdefault(component, digest)
-    return [names[component] for component in components]
+    for digest, number in sorted(zip(hashes, numbers, strict=True)):
+        names.setdefault(number, digest)
+    return [names[number] for number in numbers]
+
+
+def components(count: int, links: Sequence[tuple[int, int]]) -> np.ndarray:
+    """Number ``count`` scans so that those which a chain of links joins share a number."""
+    ends = np.array(links, int).reshape(-1, 2).T
+    graph = coo_array((np.ones(len(links)), ends), shape=(count, count))
+    return connected_components(graph, directed=False)[1]
 
 
 def pseudonyms(keys: Sequence[str]) -> list[str]:
