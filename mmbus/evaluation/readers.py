@@ -14,6 +14,7 @@ import numpy as np
 from pycocotools import mask as rle
 
 from mmbus.data.dataset import CLASSES, Dataset, Record
+from mmbus.data.training_scans import TrainingScans
 from mmbus.errors import MmbusError
 from mmbus.evaluation.names import Names, refuse
 from mmbus.findings.predictions import MIN_SCORE, Lesion, Prediction
@@ -27,7 +28,8 @@ _MASK_ENDING = re.compile(r"[_-](mask|pred)$", re.IGNORECASE)
 class Predictions:
     """``sparse`` says that the format leaves out the scans in which nothing was found.
 
-    ``trained_on`` holds the pixel hashes of the model's training scans, if the file has them.
+    ``trained_on`` holds the pixel hashes of the model's training scans and of their copies
+    among the predicted scans, if the predictions say what it trained on.
     """
 
     by_id: dict[str, Prediction]
@@ -79,8 +81,20 @@ def read_predictions(path: Path, dataset: Dataset) -> Predictions:
             "Predictions that are not of their scan's size": resized,
         }
     )
-    trained_on = content.get("trained_on") if isinstance(content, dict) else None
-    return Predictions(by_id, isinstance(content, list), frozenset(trained_on or ()))
+    images = {record.hash: record.image for record in dataset.records if record.id in by_id}
+    trained_on = _training_scans(path, content).hashes_with_copies(images)
+    return Predictions(by_id, isinstance(content, list), trained_on)
+
+
+def _training_scans(path: Path, content: Any) -> TrainingScans:
+    """The ``masks`` folder that mmbus writes is described by the predictions file beside it."""
+    folder = path.resolve()
+    beside = folder.parent / "predictions.json"
+    if content is None and folder.name == "masks" and beside.is_file():
+        content = read_json(beside)
+    return TrainingScans.read(
+        content if isinstance(content, dict) else {}
+    ).with_shipped_fingerprints()
 
 
 def _masks(folder: Path, names: Names) -> Iterator[_Entry]:

@@ -11,11 +11,16 @@ from mmbus.datasets.stage_masks import StageMasks
 from mmbus.engine.provenance import provenance
 from mmbus.engine.settings import load_config
 from mmbus.errors import MmbusError
+from mmbus.export.exporter import ExportFlags, export
+from mmbus.io.files import read_json
 from mmbus.io.images import read_scan, write_png
+from mmbus.models.onnx_weights import read_export
 from mmbus.models.weights import read_checkpoint
 from mmbus.prepare.build import PrepareFlags, prepare
 from mmbus.workflows import testing
 from mmbus.workflows.masks import make_masks
+from mmbus.workflows.predicting import PredictFlags, predict
+from mmbus.workflows.scoring import ScoreFlags, score
 from mmbus.workflows.training import TrainFlags, train
 
 COPIES = 4
@@ -36,6 +41,20 @@ def copies(data, tmp_path_factory):
         write_png(folder / f"scans/benign/{name}_mask.png", altered(mask.astype(np.uint8)) > 0)
         Image.fromarray(altered(scan)).save(folder / f"scans/benign/{name}.jpg")
     return prepare(folder / "scans", folder / "set", PrepareFlags(test_only=True))
+
+
+@pytest.fixture(scope="module")
+def exported(lesionnet, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("exported")
+    export(lesionnet[0], folder, ExportFlags())
+    return folder
+
+
+@pytest.fixture(scope="module")
+def predicted(exported, copies, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("predicted")
+    predict([copies.root], folder, PredictFlags(model=[str(exported)]))
+    return folder
 
 
 def test_a_checkpoint_has_a_fingerprint_of_each_training_scan(lesionnet, data):
@@ -64,3 +83,23 @@ def test_stage_1_masks_of_copies_are_not_held_out(lesionnet, copies, tmp_path):
     masks = StageMasks(make_masks([lesionnet[0]], tmp_path / "masks", copies.root))
     held_out = [record.id for record in copies.records if masks.is_held_out(record)]
     assert held_out == ["benign_new0", "benign_new1"]
+
+
+@pytest.mark.parametrize("given", ["", "predictions.json", "masks"])
+def test_scoring_predictions_of_copies_is_refused(given, predicted, copies, tmp_path):
+    with pytest.raises(MmbusError, match=f"trained on {COPIES} of these scans"):
+        score(copies.root, predicted / given, tmp_path, ScoreFlags())
+
+
+def test_an_export_keeps_the_fingerprints_for_predicting_and_fine_tuning(lesionnet, exported):
+    trained_on = TrainingScans.read(provenance(read_checkpoint(lesionnet[0] / "last.pth")))
+    assert TrainingScans.read(read_json(exported / "model.json")) == trained_on
+    assert TrainingScans.read(provenance(read_export(exported))) == trained_on
+
+
+def test_predictions_leave_out_the_fingerprints_that_ship(exported, copies, tmp_path, monkeypatch):
+    monkeypatch.setattr("mmbus.data.training_scans.WEIGHTS", exported)
+    predict([copies.root], tmp_path / "out", PredictFlags(model=[str(exported)]))
+    assert read_json(tmp_path / "out/predictions.json")["fingerprints"] == {}
+    with pytest.raises(MmbusError, match=f"trained on {COPIES} of these scans"):
+        score(copies.root, tmp_path / "out", tmp_path / "scores", ScoreFlags())
