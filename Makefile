@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 COMPILED ?= .venv-mmcv
 
-.PHONY: demo test test-compiled benchmark
+.PHONY: demo test test-gpu test-compiled benchmark
 
 demo: .venv/installed
 	$(BIN)/mmbus demo
@@ -13,6 +13,10 @@ test: .venv/test-installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2
+
+test-gpu: .venv/test-installed
+	HF_HUB_OFFLINE=1 $(BIN)/pytest tests/gpu_checks.py
+	$(BIN)/python benchmarks/speed.py --quick --jobs train
 
 benchmark: .venv/installed
 	$(BIN)/python benchmarks/speed.py
@@ -33,7 +37,7 @@ $(COMPILED):
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
-.venv/installed: pyproject.toml setup.py $(wildcard requirements/*) | $(BIN)/pip
+.venv/installed: pyproject.toml setup.py mmbus/compat/mmbus.pth $(wildcard requirements/*) | $(BIN)/pip
 	$(BIN)/pip install -e .
 	touch $@
 

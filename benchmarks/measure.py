@@ -19,7 +19,7 @@ from mmbus.workflows.training import use_mixed_precision
 
 GPU = torch.cuda.is_available()
 WARM_UP = 20 if GPU else 2
-MIN_STEPS, MIN_SECONDS = 3, 20 if GPU else 5
+MIN_STEPS, MIN_SECONDS = 3, 5
 
 
 class Finished(Exception):
