@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from mmbus.data.dataset import CLASSES, Dataset, Record
-from mmbus.evaluation.bootstrap import Estimate, estimate, resample
+from mmbus.evaluation.bootstrap import Estimate, resample
 from mmbus.evaluation.diagnosis import CALLS
+from mmbus.evaluation.intervals import estimates
 from mmbus.evaluation.scorer import Scorer
 from mmbus.findings.predictions import Prediction
 from mmbus.io.files import read_json, write_json
@@ -45,13 +47,13 @@ def write_report(
     scorer = Scorer(records, predictions)
     cases, weights = scorer.cases(), resample([record.group for record in records])
 
-    def estimates(members: pd.Series) -> Estimates:
+    def estimates_of(members: pd.Series) -> Estimates:
         figures = scorer.figures(weights * members.to_numpy())
-        return {name: estimate(values) for name, values in figures.items()}
+        return estimates(figures, list(compress(records, members)))
 
-    overall = estimates(cases["id"].notna())
+    overall = estimates_of(cases["id"].notna())
     strata = [
-        (column, value, int(members.sum()), estimates(members))
+        (column, value, int(members.sum()), estimates_of(members))
         for column, groups in (_default_strata(cases) | scoring.strata).items()
         for value, ids in groups.items()
         if (members := cases["id"].isin(ids)).any()

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mmbus.evaluation.bootstrap import Figures, estimate
+from mmbus.data.dataset import Record
+from mmbus.evaluation.bootstrap import Estimate, estimate
+from mmbus.evaluation.intervals import estimates
 from mmbus.io.files import write_json
 from mmbus.report import plots
 from mmbus.report.curves import VALIDATION, read_curves
@@ -21,6 +23,7 @@ from mmbus.study.results import Cell, Pool, Run, average
 
 NOT_MEASURED = "not measured"
 EXAMPLES = 6
+Estimates = dict[str, Estimate]
 SECTIONS = {
     "pooled": (
         "Pooled out-of-fold figures",
@@ -47,22 +50,23 @@ class Result:
         self.cells: set[Cell] = {run.cell for run in self.runs}
         seeds = dict.fromkeys(run.job.seed for run in self.runs)
         self.pools = [Pool(study.data, [r for r in self.runs if r.job.seed == s]) for s in seeds]
-        self.pooled = average(self.pools, self.cells) if self.runs else {}
+        self._resampled = average(self.pools, self.cells)
+        self.pooled = estimates(self._resampled, _records(self.pools))
         outside = [
             Pool(study.external, [Run.of(job, job.external_folder)])
             for job in mine
             if study.external and job.external_folder and job.is_done
         ]
-        self.external = average(outside, self.cells) if outside else {}
+        self.external = estimates(average(outside, self.cells), _records(outside))
 
-    def minus(self, other: "Result") -> Figures:
+    def minus(self, other: "Result") -> Estimates:
         if not (cells := self.cells & other.cells):
             return {}
         mine, theirs = (
-            each.pooled if each.cells == cells else average(each.pools, cells)
+            each._resampled if each.cells == cells else average(each.pools, cells)
             for each in (self, other)
         )
-        return {name: mine[name] - theirs[name] for name in mine if name in theirs}
+        return {name: estimate(mine[name] - theirs[name]) for name in mine if name in theirs}
 
     def spread(self, name: str) -> str:
         values = pd.Series([run.figure(name) for run in self.runs], dtype=float).dropna()
@@ -73,6 +77,10 @@ class Result:
 
     def cost(self, name: str) -> float | None:
         return float(np.mean([run.summary[name] for run in self.runs])) if self.runs else None
+
+
+def _records(pools: Sequence[Pool]) -> list[Record]:
+    return [record for pool in pools for record in pool.scorer.records]
 
 
 def summarise(folder: Path, study: Study, jobs: Sequence[Job], notes: list[str]) -> pd.DataFrame:
@@ -87,11 +95,9 @@ def summarise(folder: Path, study: Study, jobs: Sequence[Job], notes: list[str])
     names = list(dict.fromkeys(name for row in study.rows for name in row.published))
     names += [n for n in HEADLINE if n not in names and any(n in r.pooled for r in results)]
 
-    def cells(figures: Figures, sign: str = "") -> dict[str, str]:
+    def cells(figures: Estimates, sign: str = "") -> dict[str, str]:
         return {
-            TITLES[n]: with_interval(n, estimate(figures[n]), sign)
-            if n in figures
-            else NOT_MEASURED
+            TITLES[n]: with_interval(n, figures[n], sign) if n in figures else NOT_MEASURED
             for n in names
         }
 
@@ -149,9 +155,9 @@ def _cost(result: Result) -> dict[str, str]:
     }
 
 
-def _as_json(result: Result, difference: Figures) -> dict[str, Any]:
-    def plain(figures: Figures) -> dict[str, Any]:
-        return {name: asdict(estimate(values)) for name, values in figures.items()}
+def _as_json(result: Result, difference: Estimates) -> dict[str, Any]:
+    def plain(figures: Estimates) -> dict[str, Any]:
+        return {name: asdict(figure) for name, figure in figures.items()}
 
     return {
         "label": result.row.label,

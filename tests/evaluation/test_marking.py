@@ -1,7 +1,12 @@
+from dataclasses import astuple
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 
-from mmbus.evaluation.bootstrap import plain
+from mmbus.evaluation.bootstrap import plain, resample
+from mmbus.evaluation.intervals import estimates
 from mmbus.evaluation.marking import Marking
 from mmbus.findings.predictions import Lesion, Prediction
 
@@ -42,3 +47,14 @@ def test_the_curve_needs_scores_cancers_and_normal_scans():
 )
 def test_every_kind_of_model_says_whether_it_marked_a_scan(prediction, marked):
     assert prediction.is_marked == marked
+
+
+def test_no_missed_cancer_among_few_patients_is_not_certainty():
+    labels = ["malignant"] * 20 + ["normal"] * 5
+    records = [SimpleNamespace(label=label, group=str(n // 2)) for n, label in enumerate(labels)]
+    task = Marking(labels, [True] * 25, [0.9] * 25)
+    found = estimates(task.figures(resample([record.group for record in records])), records)
+    assert astuple(found["cancers_unmarked"]) == pytest.approx(
+        (0, *binomtest(0, 10).proportion_ci())
+    )
+    assert astuple(found["normals_marked"]) == pytest.approx((1, *binomtest(3, 3).proportion_ci()))
