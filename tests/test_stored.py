@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+import torch
 from support import figures, predictions
 
 from mmbus.cli.main import main
@@ -63,6 +64,16 @@ def test_the_data_set_keeps_its_scans_lesions_and_folds(stored):
 def test_checkpoints_and_exports_predict_as_before(folder, family, stored):
     mmbus(f"predict data --fold 1 --model {folder}/{family} --out out")
     assert_same_predictions(stored / "out", stored / "predictions" / family)
+
+
+def test_keys_that_were_ignored_in_training_stay_ignored(stored):
+    checkpoint = read_checkpoint("ucapsnet/best.pth")
+    segmenter = checkpoint["meta"]["mmbus"]["config"]["model"]["segmenter"]["model"]
+    segmenter["decode_head"]["act_cfg"] = dict(type="Sigmoid")
+    segmenter["data_preprocessor"]["std"] = [1.0, 1.0, 1.0]
+    torch.save(checkpoint, "ucapsnet/best.pth")
+    mmbus("predict data --fold 1 --model ucapsnet --out out")
+    assert_same_predictions(stored / "out", stored / "predictions/ucapsnet")
 
 
 def test_an_int8_export_predicts_as_before(stored):

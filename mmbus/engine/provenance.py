@@ -7,6 +7,7 @@ from mmengine.config import Config
 
 import mmbus
 from mmbus.data.training_scans import TrainingScans
+from mmbus.engine.ignored_keys import drop_ignored_keys
 from mmbus.engine.settings import loader_settings
 from mmbus.io.files import FORMAT, check_format
 
@@ -19,6 +20,7 @@ def stamp(cfg: Config, trained_on: TrainingScans) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "config": cfg.to_dict(),
+        "all_keys_used": True,
         "data": data.get("data_root"),
         "fold": data.get("fold"),
         "masks": data.get("masks"),
@@ -31,4 +33,6 @@ def provenance(checkpoint: dict[str, Any]) -> dict[str, Any]:
     """Return a checkpoint's stamp, which is empty if mmbus did not write it."""
     found = checkpoint.get("meta", {}).get("mmbus", {})
     check_format(found, "The checkpoint")
+    if found and not found.get("all_keys_used"):
+        drop_ignored_keys(found["config"].get("model", {}))
     return found

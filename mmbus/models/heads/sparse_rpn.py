@@ -36,7 +36,6 @@ class SparseRPNHead(RPNHead):
                 self.num_convs == 1
                 and self.use_sigmoid_cls
                 and not self.reg_decoded_bbox
-                and self.bbox_coder.clip_border
                 and self.train_cfg["allowed_border"] < 0
                 and not getattr(self.sampler, "add_gt_as_proposals", False)
             )
@@ -96,11 +95,17 @@ class SparseRPNHead(RPNHead):
         kind = kind[:, None]
         return sampling.take(scores, kind)[:, 0].float(), sampling.take(deltas, kind)[:, 0].float()
 
+    def _require_plain_proposals(self, nms: dict[str, Any]) -> None:
+        other_nms = nms.get("type", "nms") != "nms" or nms.keys() - {"type", "iou_threshold"}
+        if other_nms or not self.bbox_coder.clip_border:
+            raise MmbusError(
+                "SparseRPNHead trains with clipped proposals and plain NMS. Use type='RPNHead'."
+            )
+
     def _propose(
         self, x: Sequence[Tensor], anchors: list[Tensor], shapes: list[tuple[int, int]], cfg: Any
     ) -> list[InstanceData]:
-        if cfg.nms.get("type", "nms") != "nms" or cfg.nms.keys() - {"type", "iou_threshold"}:
-            raise MmbusError("SparseRPNHead trains with plain NMS only. Use type='RPNHead'.")
+        self._require_plain_proposals(cfg.nms)
         chosen = []
         for number, (level, level_anchors) in enumerate(zip(x, anchors, strict=True)):
             scores, deltas = (out.permute(0, 2, 3, 1).float() for out in self.forward_single(level))
