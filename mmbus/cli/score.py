@@ -30,6 +30,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--allow-seen", action="store_true", help="score scans that the model trained on"
     )
+    parser.add_argument(
+        "--allow-other-pixels",
+        action="store_true",
+        help="score predictions that were made on altered copies of the scans",
+    )
+    parser.add_argument(
+        "--image-ids",
+        choices=["coco", "names"],
+        help="what numbers in COCO results are: the ids in the data set's coco/, or file names",
+    )
     parser.add_argument("--overwrite", action="store_true", help="replace earlier scores")
 
 

@@ -3,7 +3,6 @@
 import math
 import re
 import warnings
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -16,10 +15,12 @@ from pycocotools import mask as rle
 from mmbus.data.dataset import CLASSES, Dataset, Record
 from mmbus.data.training_scans import TrainingScans
 from mmbus.errors import MmbusError
+from mmbus.evaluation.coco_ids import by_scan
 from mmbus.evaluation.names import Names, refuse
 from mmbus.findings.predictions import MIN_SCORE, Lesion, Prediction
 from mmbus.io.files import read_json
-from mmbus.io.images import SUFFIXES, read_mask
+from mmbus.io.images import SUFFIXES
+from mmbus.io.masks import read_mask
 
 _MASK_ENDING = re.compile(r"[_-](mask|pred)$", re.IGNORECASE)
 
@@ -29,35 +30,42 @@ class Predictions:
     """``sparse`` says that the format leaves out the scans in which nothing was found.
 
     ``trained_on`` holds the pixel hashes of the model's training scans and of their copies
-    among the predicted scans, if the predictions say what it trained on.
+    among the predicted scans, if the predictions say what it trained on. ``other_pixels`` holds
+    the ids of the scans whose prediction was made on another picture than the data set's.
     """
 
     by_id: dict[str, Prediction]
     sparse: bool = False
     trained_on: frozenset[str] = frozenset()
+    other_pixels: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
 class _Entry:
-    """One scan's prediction, with the (H, W) of everything in it that has a size."""
+    """One scan's prediction, with the (H, W) of everything in it that has a size.
+
+    ``hash`` is that of the pixels that were predicted on, if the predictions give it.
+    """
 
     name: str
     record: Record | None
     prediction: Prediction
     shapes: list[tuple[int, ...]]
+    hash: str | None = None
 
 
-def read_predictions(path: Path, dataset: Dataset) -> Predictions:
+def read_predictions(path: Path, dataset: Dataset, image_ids: str | None = None) -> Predictions:
     """Name every prediction that is of no scan, repeated or wrongly sized, or return them all."""
     names = Names(dataset.records)
     if (path / "predictions.json").is_file():
         path = path / "predictions.json"
     content = None if path.is_dir() else read_json(path)
+    description = _description(path, content)
     try:
         if content is None:
-            entries = list(_masks(path, names))
+            entries = list(_masks(path, names, description))
         elif isinstance(content, list):
-            entries = list(_coco(content, dataset, names))
+            entries = list(_coco(content, dataset, image_ids))
         else:
             entries = [_image(image, path.parent, names) for image in content["images"]]
     except (KeyError, TypeError, ValueError, AttributeError) as error:
@@ -82,34 +90,45 @@ def read_predictions(path: Path, dataset: Dataset) -> Predictions:
         }
     )
     images = {record.hash: record.image for record in dataset.records if record.id in by_id}
-    trained_on = _training_scans(path, content).hashes_with_copies(images)
-    return Predictions(by_id, isinstance(content, list), trained_on)
+    training_scans = TrainingScans.read(description).with_shipped_fingerprints()
+    return Predictions(
+        by_id,
+        sparse=isinstance(content, list),
+        trained_on=training_scans.hashes_with_copies(images),
+        other_pixels=frozenset(
+            entry.record.id
+            for entry in entries
+            if entry.record and entry.hash not in (None, entry.record.hash)
+        ),
+    )
 
 
-def _training_scans(path: Path, content: Any) -> TrainingScans:
+def _description(path: Path, content: Any) -> dict[str, Any]:
     """The ``masks`` folder that mmbus writes is described by the predictions file beside it."""
     folder = path.resolve()
     beside = folder.parent / "predictions.json"
     if content is None and folder.name == "masks" and beside.is_file():
         content = read_json(beside)
-    return TrainingScans.read(
-        content if isinstance(content, dict) else {}
-    ).with_shipped_fingerprints()
+    return content if isinstance(content, dict) else {}
 
 
-def _masks(folder: Path, names: Names) -> Iterator[_Entry]:
+def _masks(folder: Path, names: Names, description: dict[str, Any]) -> Iterator[_Entry]:
+    hashes = {image.get("mask"): image.get("hash") for image in description.get("images", [])}
     for path in sorted(folder.rglob("[!.]*")):
         if path.suffix.lower() in SUFFIXES:
             name = path.relative_to(folder)
             record = names.find(name) or names.find(name.with_stem(_MASK_ENDING.sub("", name.stem)))
             prediction = Prediction(mask_reader=partial(read_mask, path))
-            yield _Entry(str(name), record, prediction, [read_mask(path).shape])
+            shapes = [read_mask(path).shape]
+            yield _Entry(str(name), record, prediction, shapes, hashes.get(f"masks/{name}"))
 
 
 def _image(image: dict[str, Any], folder: Path, names: Names) -> _Entry:
     name = image.get("id") or image["source"]
     record = names.by_id.get(name) or names.find(image.get("source") or name)
-    shapes = [(image["height"], image["width"])] if image.get("width") else []
+    shapes: list[tuple[int, ...]] = []
+    if image.get("width"):
+        shapes.append((image["height"], image["width"]))
     reader = partial(read_mask, folder / image["mask"]) if image.get("mask") else None
     lesions, candidates = (_lesions(name, image.get(key)) for key in ("lesions", "candidates"))
     keys = "p_malignant", "threshold", "p_if_missed"
@@ -126,25 +145,25 @@ def _image(image: dict[str, Any], folder: Path, names: Names) -> _Entry:
         p_if_missed=p_if_missed,
         lesion_score=lesion_score,
     )
-    return _Entry(name, record, prediction, shapes + ([reader().shape] if reader else []))
+    if reader:
+        shapes.append(reader().shape)
+    return _Entry(name, record, prediction, shapes, image.get("hash"))
 
 
-def _coco(results: list[dict[str, Any]], dataset: Dataset, names: Names) -> Iterator[_Entry]:
-    """Numbers are those of the data set's own COCO files. An image may also go by its name."""
-    numbered, labels = dict(enumerate(dataset.records, 1)), dict(enumerate(CLASSES, 1))
-    per_image = defaultdict(list)
-    for result in results:
-        per_image[result["image_id"]].append(result)
+def _coco(
+    results: list[dict[str, Any]], dataset: Dataset, image_ids: str | None
+) -> Iterator[_Entry]:
+    """Categories have the numbers of the data set's own COCO files."""
+    labels = dict(enumerate(CLASSES, 1))
     has_masks = any("segmentation" in result for result in results)
-    for image, found in per_image.items():
-        name, lesions = f"image_id {image}", []
+    for name, record, found in by_scan(results, dataset.records, image_ids):
+        lesions = []
         for result in found:
             x, y, width, height = result["bbox"]
             label = labels.get(result["category_id"], f"category_id {result['category_id']}")
             lesions.append(
                 _lesion(name, [x, y, x + width, y + height], result["score"], label, None)
             )
-        record = numbered.get(image) or names.find(image)
         shapes = [tuple(result["segmentation"]["size"]) for result in found if has_masks]
         reader = partial(_decode, found) if has_masks else None
         prediction = Prediction(lesions, mask_reader=reader, lesion_score=_highest_score(lesions))

@@ -137,6 +137,7 @@ def write_predictions(
     """Write ``predictions.json`` for scans of a data set, and the masks beside it."""
     images = [
         {"id": r.id, "source": r.source, "frame": None, "width": r.width, "height": r.height}
+        | {"hash": r.hash}
         | store(prediction, folder, r.id)
         for r, prediction in zip(records, predictions, strict=True)
     ]

@@ -11,7 +11,7 @@ from mmbus.errors import MmbusError
 from mmbus.findings.predictions import Prediction, store
 from mmbus.inference.writers.folder import Outputs, writing
 from mmbus.io.files import staged
-from mmbus.io.images import SUFFIXES
+from mmbus.io.images import SUFFIXES, pixel_hash
 from mmbus.io.output_kinds import PREDICTIONS
 from mmbus.io.outputs import OutputFolder
 from mmbus.io.scans import stem
@@ -54,7 +54,8 @@ class Result(Prediction):
         """Write its pictures, and return its entry in ``predictions.json``."""
         height, width = self.scan.shape[:2]
         entry = {"id": self.id, "source": self.source, "frame": self.frame}
-        entry |= {"width": width, "height": height, **store(self, outputs.folder, name)}
+        entry |= {"width": width, "height": height, "hash": pixel_hash(self.scan)}
+        entry |= store(self, outputs.folder, name)
         overlay = outputs.picture("overlays", name, draw_result(self.scan, self))
         heatmap = None
         if self.heat is not None:

@@ -1,7 +1,6 @@
-"""Scans and masks as arrays.
+"""Image files as arrays.
 
 A scan is uint8, (H, W) if it is grey and (H, W, 3) in RGB order if it has colour.
-A mask is bool, (H, W).
 """
 
 import hashlib
@@ -56,13 +55,6 @@ def read(path: Path) -> Iterator[Scan]:
 def is_image(path: Path) -> bool:
     with path.open("rb") as file:
         return not path.suffix[1:].isalpha() and bool(_SIGNATURE.match(file.read(12)))
-
-
-def read_mask(path: Path) -> np.ndarray:
-    """The lesion is what is over half the brightest pixel, or among small numbers all but 0."""
-    brightness = np.atleast_3d(read_scan(path)).max(2)
-    peak = brightness.max()
-    return brightness > (peak // 2 if peak > 31 else 0)
 
 
 def to_rgb(scan: np.ndarray) -> np.ndarray:

@@ -30,7 +30,9 @@ class ScoreFlags:
     by: Sequence[str] = ()
     exclude: Sequence[str] = ()
     run: Path | None = None
+    image_ids: str | None = None
     allow_seen: bool = False
+    allow_other_pixels: bool = False
     overwrite: bool = False
 
 
@@ -44,8 +46,9 @@ def score(data: Path, predictions: Path, out: Path, flags: ScoreFlags) -> None:
     part = flags.part or ("all" if flags.fold is None else "test")
     scoring = Scoring(dataset, flags.fold, part, predictions.resolve().name, flags.run)
     records = _narrow(scoring, dataset.part(flags.fold or 0, part), flags)
-    found = read_predictions(predictions, dataset)
+    found = read_predictions(predictions, dataset, flags.image_ids)
     records, chosen = _pair(scoring, records, found)
+    _check_pixels(scoring, records, found, flags.allow_other_pixels)
     if seen := [record.source for record in records if record.twins & found.trained_on]:
         leak = f"The model trained on {len(seen)} of these scans or on their duplicates"
         if not flags.allow_seen:
@@ -58,6 +61,22 @@ def score(data: Path, predictions: Path, out: Path, flags: ScoreFlags) -> None:
         chosen = _with_threshold(scoring, chosen, found, flags.threshold)
     with target.writing() as draft:
         write_report(draft, scoring, records, chosen)
+
+
+def _check_pixels(
+    scoring: Scoring, records: list[Record], found: Predictions, is_allowed: bool
+) -> None:
+    """A data set that was prepared again may have other scans under the same names."""
+    changed = [record.source for record in records if record.id in found.other_pixels]
+    if not changed:
+        return
+    fault = f"{len(changed)} predictions were made on other pixels than their scan in the data set"
+    if not is_allowed:
+        raise MmbusError(
+            f"{fault}: {listed(changed)}.\nPredict on this data set again. "
+            "If they are of copies that you altered on purpose, add --allow-other-pixels."
+        )
+    scoring.notes.append(f"{fault}.")
 
 
 def _narrow(scoring: Scoring, records: list[Record], flags: ScoreFlags) -> list[Record]:

@@ -4,14 +4,16 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from support import figures, python
+from support import figures, python, small_scan
 
 from mmbus.errors import MmbusError
 from mmbus.findings.predictions import Lesion, Prediction, write_predictions
 from mmbus.io.files import read_json
 from mmbus.io.images import write_png
+from mmbus.prepare.build import PrepareFlags, prepare
 from mmbus.report.results import describe
 from mmbus.report.tables import write_table
+from mmbus.workflows.predicting import PredictFlags, predict
 from mmbus.workflows.scoring import ScoreFlags, score
 
 NASTY = "=<script>a|b_c%$x^2$\\</script>"
@@ -112,6 +114,23 @@ def test_coco_results_with_masks(scored, data, tmp_path):
         scored(tmp_path / "coco.json", fold=1)
 
 
+def test_a_data_set_prepared_again_from_other_pixels_is_refused(tmp_path):
+    def prepared(seeds):
+        for number, seed in enumerate(seeds):
+            for ending, pixels in zip(("", "_mask"), small_scan(seed), strict=True):
+                write_png(tmp_path / f"scans/benign/{number}{ending}.png", pixels)
+        flags = PrepareFlags(test_only=True, overwrite=True)
+        return prepare(tmp_path / "scans", tmp_path / "set", flags).root
+
+    predict([prepared([1, 2])], tmp_path / "out", PredictFlags())
+    root = prepared([1, 3])
+    for predictions in ("out", "out/masks"):
+        with pytest.raises(MmbusError, match=r"1 predictions were made on other pixels.*/1\.png"):
+            score(root, tmp_path / predictions, tmp_path / "scores", ScoreFlags())
+    score(root, tmp_path / "out", tmp_path / "scores", ScoreFlags(allow_other_pixels=True))
+    assert "other pixels" in read_json(tmp_path / "scores/metrics.json")["notes"][0]
+
+
 def test_a_folder_of_masks_by_id_or_by_source(scored, data, tmp_path):
     for number, record in enumerate(data.records):
         name = f"{record.id}.PNG" if number % 2 else record.source.replace(".png", "_mask.png")
@@ -130,6 +149,7 @@ def test_a_folder_of_masks_by_id_or_by_source(scored, data, tmp_path):
         (lambda images: images.append(images[0]), "predicted twice.*benign_phantom_1"),
         (lambda images: images.append({"source": "other.png"}), r"no single scan.*other\.png"),
         (lambda images: images[0].update(width=256, height=256), "256×256 for"),
+        (lambda images: images[0].update(hash="0" * 16), "made on other pixels.*phantom 1"),
         (lambda images: images[0].update(p_malignant=87), "outside 0 to 1"),
         (lambda images: images[0]["lesions"][0].update(box=[9, 9, 5, 5]), "x1, y1, x2, y2"),
         (lambda images: images[0]["lesions"][0].update(label="cyst"), "classes are benign"),
