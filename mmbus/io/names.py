@@ -1,5 +1,6 @@
 """Match the names that people and other tools give to files."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
@@ -33,6 +34,11 @@ def endings(name: str) -> list[str]:
     path = PurePosixPath(normalize("NFKC", name).strip().replace("\\", "/").lower())
     parts = (path.with_suffix("") if path.suffix in SUFFIXES else path).parts
     return ["/".join(parts[start:]) for start in range(len(parts))]
+
+
+def words(name: str) -> list[str]:
+    """Return the words and the numbers of a name, in lower case."""
+    return re.findall(r"[^\W\d_]+|\d+", normalize("NFKC", name).lower())
 
 
 def listed(names: Sequence[object]) -> str:

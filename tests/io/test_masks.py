@@ -35,3 +35,9 @@ MASKS = {
 def test_every_kind_of_mask_gives_the_same_lesion(kind, tmp_path):
     MASKS[kind].save(tmp_path / "mask.png")
     assert np.array_equal(read_mask(tmp_path / "mask.png"), MASK)
+
+
+def test_a_dim_lesion_beside_a_bright_one_is_kept_but_not_a_smoothed_edge(tmp_path):
+    dim, edge = square(32, 8, 20, 24, 30), square(32, 7, 7, 25, 17) & ~MASK
+    Image.fromarray((MASK * 255 + dim * 100 + edge * 64).astype(np.uint8)).save(tmp_path / "a.png")
+    assert np.array_equal(read_mask(tmp_path / "a.png"), MASK | dim)
