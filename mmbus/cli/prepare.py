@@ -24,6 +24,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="what your class names mean, such as 0=benign 1=malignant",
     )
     parser.add_argument(
+        "--patient",
+        metavar="NAME",
+        help="the patient's column or DICOM tag, or folder, or none (default: recognised)",
+    )
+    parser.add_argument(
+        "--columns",
+        nargs="+",
+        default=[],
+        metavar="ROLE=COLUMN",
+        help="which column is the image, mask, label, fold or site, such as label=Biopsy",
+    )
+    parser.add_argument(
+        "--keep", nargs="+", default=[], metavar="COLUMN", help="more columns for the manifest"
+    )
+    parser.add_argument(
+        "--plain-masks",
+        action="store_true",
+        help="take what is bright in a mask as the lesion, whatever its shape",
+    )
+    parser.add_argument(
         "--exclude", type=Path, metavar="FILE", help="leave out the images named in it, one a line"
     )
     splits = parser.add_mutually_exclusive_group()

@@ -36,17 +36,6 @@ def read(path: Path) -> Iterator[Scan]:
         return _frames(path, tags, count)
 
 
-def patient_key(path: Path) -> str:
-    """Return what tells this patient from others. It identifies them, so never store or show it."""
-    with _reading(path):
-        tags = _header(path)
-    for name in ("PatientID", "PatientName", "StudyInstanceUID"):
-        # Raw bytes: pydicom's warnings about an odd value would quote it.
-        if name in tags and (value := bytes(tags.get_item(name).value or b"").strip(b"\0 ")):
-            return f"{name}:{value.hex()}"
-    return ""
-
-
 def _header(path: Path) -> Any:
     import pydicom
 

@@ -13,6 +13,7 @@ class Kind(Enum):
     MISSING = "Listed images that are not there", LEFT_OUT
     CINE = "Files with several frames", LEFT_OUT
     NO_MASK = "Lesion images without a mask", LEFT_OUT
+    BAD_MASK = "Images whose mask cannot be read as a lesion", LEFT_OUT
     EMPTY_MASK = "Lesion images whose masks are empty", LEFT_OUT
     MARKED_NORMAL = "Normal images with a lesion in their mask", LEFT_OUT
     SIZE = "Images that are not the size of their mask", LEFT_OUT
@@ -21,9 +22,17 @@ class Kind(Enum):
     NO_IMAGE = "Masks without an image", "not used"
     UNLISTED = "Images without a label", "not used"
     SPARE_MASK = "Empty masks beside filled ones", "not used"
+    TABLE = "Tables that were passed over", "not used"
+    COLUMN = "Columns that were passed over", "not used; see --keep, --columns and --patient"
+    BACKGROUND = "Masks whose background is not black", "the lesion is what differs from it"
+    RIM = "Masks with a rim of 255", "the rim is not part of the lesion"
+    OUTLINE = "Masks that are outlines", "filled"
+    CLASS_VALUES = "Values that give the class in masks", "held against each label"
     SEVERAL = "Masks with separate lesions", "split into one mask each"
     UNANNOTATED = "Images without annotations", "taken as normal"
     NO_PATIENT = "Images without a patient, where others have one", "grouped by their pixels only"
+    SPELLING = "Images whose patient is also written in another way", "taken as one patient"
+    ONE_TAG = "DICOM tags with one value in every file", "not used for patients"
     FOLDERS = "Folders named for a split", "pooled, and dealt into leak-free folds"
     CONFLICT = "Groups of duplicates with conflicting labels", "kept as labelled"
 
@@ -35,6 +44,11 @@ class Problem(NamedTuple):
     kind: Kind
     source: str
     detail: str = ""
+
+    def describe(self) -> str:
+        """Return its file, with the cause if that is in a mask."""
+        in_mask = self.kind in (Kind.BAD_MASK, Kind.OTHER_CLASS)
+        return f"{self.source} ({self.detail})" if in_mask else self.source
 
 
 class Fault(Exception):

@@ -8,18 +8,21 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from mmbus.data.dataset import BOX, LABELS, Dataset
+from mmbus.data.dataset import BOX, Dataset
 from mmbus.data.folds import given_folds, grouped_folds, paper_split, site_folds, site_strata
 from mmbus.errors import MmbusError
 from mmbus.io.files import write_json
 from mmbus.io.names import listed
 from mmbus.io.output_kinds import DATA_SET
 from mmbus.io.outputs import OutputFolder
+from mmbus.io.tables import column_name
 from mmbus.prepare.audit import Kind, Problem
+from mmbus.prepare.choices import Choices, parse_columns, parse_labels
 from mmbus.prepare.coco import write_coco
 from mmbus.prepare.duplicates import find_pairs, pairs_by_name
-from mmbus.prepare.groups import join, pseudonyms
+from mmbus.prepare.groups import join
 from mmbus.prepare.listing import Listing, listing
+from mmbus.prepare.patients import Patients, identify
 from mmbus.prepare.store import Stored, statistics, store_all
 
 
@@ -34,6 +37,19 @@ class PrepareFlags:
     test_only: bool = False
     seed: int = 0
     overwrite: bool = False
+    patient: str | None = None
+    columns: Sequence[str] = field(default_factory=list)
+    keep: Sequence[str] = field(default_factory=list)
+    plain_masks: bool = False
+
+    def choices(self) -> Choices:
+        return Choices(
+            labels=parse_labels(self.labels),
+            columns=parse_columns(self.columns),
+            patient=self.patient,
+            keep=[column_name(heading) for heading in self.keep],
+            plain_masks=self.plain_masks,
+        )
 
 
 def prepare(
@@ -50,7 +66,7 @@ def prepare(
     sources = [sources] if isinstance(sources, Path) else sources
     _check_apart(sources, out)
     target = OutputFolder(out, DATA_SET, flags.overwrite)
-    with listing(sources, flags.format, _meanings(flags.labels)) as found:
+    with listing(sources, flags.format, flags.choices()) as found:
         if flags.exclude:
             found.exclude(flags.exclude)
         with target.writing() as draft:
@@ -64,7 +80,9 @@ def _write(found: Listing, root: Path, flags: PrepareFlags) -> None:
     scans, faults = store_all(found.cases, root)
     findings = found.findings + faults
     _check_usable(found, scans, findings)
-    manifest = _grouped(scans)
+    patients = identify([scan.case for scan in scans], flags.patient, flags.test_only)
+    findings += patients.findings
+    manifest = _grouped(scans, patients)
     manifest["site"] = [_site(scan, found) for scan in scans]
     own = [scan.case.fold for scan in scans]
     split = "test-only" if flags.test_only else flags.split or ("given" if any(own) else "folds")
@@ -96,19 +114,15 @@ def _write(found: Listing, root: Path, flags: PrepareFlags) -> None:
     write_coco(Dataset(root), lesions)
 
 
-def _grouped(scans: Sequence[Stored]) -> pd.DataFrame:
+def _grouped(scans: Sequence[Stored], patients: Patients) -> pd.DataFrame:
     """Return the manifest, with each scan's ``patient``, ``duplicates`` and ``group``."""
     manifest = pd.DataFrame([scan.row for scan in scans]).fillna("")
     hashes = manifest["hash"].tolist()
     pairs = find_pairs([scan.signature for scan in scans])
     pairs += pairs_by_name(manifest["source"].tolist(), manifest["label"].tolist())
-    named = [scan.case.patient.casefold() for scan in scans]
-    tagged = [scan.dicom_patient for scan in scans]
-    manifest.insert(3, "group", join(hashes, pairs, named, tagged))
+    manifest.insert(3, "group", join(hashes, pairs, patients.named, patients.tagged))
     manifest["duplicates"] = join(hashes, pairs)
-    # A table's name for a patient may be the very tag that must not be stored.
-    hidden = pseudonyms([tag and (name or tag) for name, tag in zip(named, tagged, strict=True)])
-    manifest["patient"] = [alias or s.case.patient for alias, s in zip(hidden, scans, strict=True)]
+    manifest["patient"] = patients.shown
     return manifest
 
 
@@ -152,16 +166,9 @@ def _check_usable(found: Listing, scans: Sequence[Stored], findings: Sequence[Pr
     lines = [
         f"{kind.heading} ({len(names)}): {listed(names)}"
         for kind in Kind
-        if (names := [each.source for each in findings if each.kind is kind])
+        if (names := [each.describe() for each in findings if each.kind is kind])
     ]
     raise MmbusError("\n  ".join(["No lesion image is usable, so nothing was written.", *lines]))
-
-
-def _meanings(words: Sequence[str]) -> dict[str, str]:
-    meanings = {name: label for name, _, label in (word.lower().rpartition("=") for word in words)}
-    if "" in meanings or not set(meanings.values()) <= set(LABELS):
-        raise MmbusError("--labels takes NAME=benign, NAME=malignant or NAME=normal.")
-    return meanings
 
 
 def _check_apart(sources: Sequence[Path], out: Path) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from mmbus.io.masks import read_mask
+from mmbus.prepare.audit import Kind
 
 Shape = tuple[int, int]
 
@@ -16,6 +16,7 @@ class Outline:
     """What is drawn on a scan: a mask, or only a box. Without a ``label`` it has the scan's.
 
     Each separate piece of a mask is a lesion, unless the mask is known to be one ``whole``.
+    ``remarks`` say what was done to read it.
     """
 
     name: str
@@ -23,13 +24,15 @@ class Outline:
     box: list[float] | None = None
     label: str | None = None
     whole: bool = False
+    remarks: Sequence[Kind] = ()
 
 
 @dataclass
 class Case:
     """``drawings`` each give outlines, for a scan of that (H, W), once it is read.
 
-    ``details`` become columns of the manifest, such as ``birads``, ``device`` and ``pixel_mm``.
+    ``details`` become columns of the manifest, such as ``site``, ``birads`` and ``pixel_mm``.
+    A secret patient, such as a person's name, is stored under a pseudonym.
     """
 
     image: Path
@@ -39,12 +42,4 @@ class Case:
     fold: str = ""
     details: dict[str, str] = field(default_factory=dict)
     source: str = ""
-
-
-def mask_files(paths: Sequence[Path]) -> list[Callable[[Shape], list[Outline]]]:
-    """Return the drawings of ordinary mask files."""
-
-    def drawing(path: Path) -> Callable[[Shape], list[Outline]]:
-        return lambda _: [Outline(path.name, read_mask(path))]
-
-    return [drawing(path) for path in paths]
+    patient_is_secret: bool = False

@@ -31,9 +31,12 @@ def read_case(case: Case) -> tuple[Scan, list[Outline], list[Problem]]:
         raise Fault(Kind.EMPTY_MASK, outlines[0].name) if outlines else Fault(Kind.NO_MASK)
     worst = max((outline.label or case.label for outline in filled), key=CLASSES.index)
     if worst != case.label:
-        raise Fault(Kind.OTHER_CLASS, f"labelled {case.label}, but drawn as {worst}")
+        detail = f"labelled {case.label}, but drawn as {worst} in {filled[0].name}"
+        raise Fault(Kind.OTHER_CLASS, detail)
 
     remarks = [Problem(Kind.SPARE_MASK, case.source, o.name) for o in outlines if not o.box]
+    how_read = dict.fromkeys((kind, each.name) for each in filled for kind in each.remarks)
+    remarks += [Problem(kind, case.source, name) for kind, name in how_read]
     lesions = []
     for outline in (replace(each, label=each.label or case.label) for each in filled):
         pieces = [] if outline.whole or outline.mask is None else split_lesions(outline.mask)

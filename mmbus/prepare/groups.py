@@ -30,9 +30,3 @@ def components(count: int, links: Sequence[tuple[int, int]]) -> np.ndarray:
     ends = np.array(links, int).reshape(-1, 2).T
     graph = coo_array((np.ones(len(links)), ends), shape=(count, count))
     return connected_components(graph, directed=False)[1]
-
-
-def pseudonyms(keys: Sequence[str]) -> list[str]:
-    """Number patients as they appear. Unlike a hash, that can't be traced back by guessing."""
-    numbers = {key: number for number, key in enumerate(filter(None, dict.fromkeys(keys)), 1)}
-    return [f"dicom-{numbers[key]:04d}" if key else "" for key in keys]

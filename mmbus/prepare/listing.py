@@ -7,8 +7,10 @@ from pathlib import Path
 
 from mmbus.errors import MmbusError
 from mmbus.io.names import ByPath, listed
+from mmbus.io.tables import column_name
 from mmbus.prepare.audit import Kind, Problem
 from mmbus.prepare.cases import Case
+from mmbus.prepare.choices import BY_FOLDER, DICOM_TAGS, NO_PATIENT, Choices
 from mmbus.prepare.layouts import read_cases
 from mmbus.prepare.source import opened
 
@@ -43,12 +45,12 @@ class Listing:
 
 
 @contextmanager
-def listing(paths: Sequence[Path], layout: str | None, labels: dict[str, str]) -> Iterator[Listing]:
+def listing(paths: Sequence[Path], layout: str | None, choices: Choices) -> Iterator[Listing]:
     """Yield the cases while their files are there. With several sources, each name has its own."""
-    merged = Listing()
+    merged, columns_found = Listing(), set()
     with ExitStack() as stack:
         for number, path in enumerate(paths, 1):
-            source = stack.enter_context(opened(path, labels))
+            source = stack.enter_context(opened(path, choices))
             kind, cases = read_cases(source, layout)
             name = path.resolve().name if path.is_dir() else path.stem
             name = f"{name}-{number}" if name in merged.layouts else name
@@ -61,4 +63,16 @@ def listing(paths: Sequence[Path], layout: str | None, labels: dict[str, str]) -
             merged.findings += [f._replace(source=prefix + f.source) for f in source.findings]
             merged.layouts[name] = kind
             merged.folders.append(source.folder)
+            columns_found |= source.columns_found
+        _check_columns(choices, columns_found)
         yield merged
+
+
+def _check_columns(choices: Choices, found: set[str]) -> None:
+    """A misspelt column must not pass for a table that lacks it."""
+    asked = {"--keep": list(choices.keep), "--columns": list(choices.columns.values())}
+    if choices.patient and choices.patient not in (NO_PATIENT, BY_FOLDER, *DICOM_TAGS):
+        asked["--patient"] = [column_name(choices.patient)]
+    for flag, names in asked.items():
+        if missing := [name for name in names if name and name not in found]:
+            raise MmbusError(f"{flag}: no table that lists the scans has {listed(missing)}.")

@@ -5,7 +5,7 @@ import re
 import tempfile
 import zipfile
 import zlib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -14,29 +14,35 @@ from mmbus.data.dataset import LABELS
 from mmbus.errors import MmbusError
 from mmbus.io import tables
 from mmbus.io.files import visible_files
-from mmbus.io.names import ByPath, endings, listed
+from mmbus.io.mask_names import Pairing, pair_masks
+from mmbus.io.names import listed
 from mmbus.io.scans import holds_scan
 from mmbus.prepare.audit import Kind, Problem
+from mmbus.prepare.choices import Choices
 from mmbus.prepare.download import WHERE_TO_GET
+from mmbus.prepare.finder import Finder
+from mmbus.prepare.labels import Labels
 
 MAX_UNPACKED_BYTES = 20 * 2**30
 MAX_ENTRIES = 200_000
 _LISTS = {*tables.SUFFIXES, ".json"}
+_LIST_FOLDER = re.compile(r"annotations?|anns?|labels?|coco|json|tables?|meta(data)?", re.I)
+_ABOUT = re.compile(r"read.?me|licen[cs]e|copying|citation", re.I)
 
 
 class Source:
     """The files below ``folder``. A layout notes here what it finds wrong with them.
 
-    Args:
-        index: The one table or JSON file to read, if the user named it.
-        labels: What the user's own class names mean.
+    ``index`` is the one table or JSON file to read, if the user named it. ``columns_found`` has
+    the columns that the user asked for and a table had.
     """
 
-    def __init__(self, folder: Path, index: Path | None, labels: dict[str, str]) -> None:
-        self.folder, self.index = folder, index
-        self.labels = {label: label for label in LABELS} | labels
+    def __init__(self, folder: Path, index: Path | None, choices: Choices) -> None:
+        self.folder, self.index, self.choices = folder, index, choices
+        self.labels = Labels(choices.labels)
         self.findings: list[Problem] = []
         self.used: set[Path] = set()
+        self.columns_found: set[str] = set()
 
     @cached_property
     def files(self) -> list[Path]:
@@ -47,46 +53,63 @@ class Source:
         """The scans and the masks."""
         return [path for path in self.files if holds_scan(path)]
 
+    @cached_property
+    def pairing(self) -> Pairing:
+        """The scans with their masks, as far as the files' names tell."""
+        pictures = set(self.pictures)
+        others = [path for path in self.files if path not in pictures]
+        return pair_masks(self.pictures, others, self.labels.by_name)
+
+    def masks_of(self, image: Path, label: str) -> list[Path]:
+        """Return the masks that are named for a scan. A normal one needs none to be readable."""
+        masks = self.pairing.scans.get(image, [])
+        self.used.update(masks)
+        return [path for path in masks if label != "normal" or holds_scan(path)]
+
     def lists(self, suffixes: Collection[str]) -> list[Path]:
         files = [self.index] if self.index else self.files
         return [path for path in files if path.suffix.lower() in suffixes]
 
-    def table(self, is_header: Callable[[set[str]], bool]) -> list[tables.Row] | None:
-        """Return the rows of the one table that has such a header."""
-        found = {
-            path.name: rows
-            for path in self.lists(tables.SUFFIXES)
-            if (rows := tables.read_table(path, is_header)) is not None
-        }
+    def read_table(self, path: Path, is_header: tables.IsHeader | None) -> tables.Table | None:
+        """Read a file that may be a table. One that can't be read may hold the patients."""
+        if path != self.index and _ABOUT.match(path.name):
+            return None
+        try:
+            return tables.read_table(path, is_header)
+        except MmbusError as error:
+            if self.index:
+                raise
+            raise MmbusError(f"{error}\nTo ignore tables, add --format folders or coco.") from error
+
+    def table(self, is_header: tables.IsHeader) -> tables.Table | None:
+        """Return the one table that has such a header."""
+        read = (self.read_table(path, is_header) for path in self.lists(tables.SUFFIXES))
+        found = [table for table in read if table]
         if len(found) > 1:
-            raise MmbusError(f"{listed(list(found))} all list scans. Give one as the source.")
-        return next(iter(found.values()), None)
+            names = [table.path.relative_to(self.folder) for table in found]
+            raise MmbusError(f"{listed(names)} all list scans. Give one as the source.")
+        return found[0] if found else None
 
-    def find(self, name: str, place: str, near: Path | None = None) -> Path | None:
-        """Return the picture that a list names at ``place``, from wherever it was written."""
-        direct = Path(os.path.normpath((near or self.folder) / name.replace("\\", "/")))
-        matches = [direct] if os.path.isfile(direct) else self._by_path.matches(name)  # noqa: PTH113
-        # A namesake in another folder is not the missing file: it may be that image's mask.
-        if (folder := _folder_of(name)) in self._folders and matches != [direct]:
-            matches = [path for path in matches if _folder_of(str(path)) == folder]
-        if len(matches) > 1:
-            suffix = Path(name).suffix.lower()
-            matches = [path for path in matches if path.suffix.lower() == suffix] or matches
-        if len(matches) > 1:
-            options = " or ".join(map(self.name, matches[:3]))
-            raise MmbusError(f"{place}: {name} could be {options}. Give its folder too.")
+    def find_scan(self, name: str, place: str, listed_in: Path, label: str = "") -> Path | None:
+        """Return the scan that the list ``listed_in`` names at ``place``."""
+        matches = self._finder.scans(name, listed_in)
+        if len(matches) > 1 and label:
+            matches = [path for path in matches if self.labels.hinted(path) == label] or matches
         self.used.update(matches)
-        return matches[0] if matches else None
+        return self._single(matches, name, place)
 
-    def label(self, text: str, place: str) -> str:
-        if label := self.labels.get(text.strip().lower()):
-            return label
-        if not text.strip():
-            raise MmbusError(f"{place} has no label.")
-        raise MmbusError(
-            f"{place}: the label {text!r} is not benign, malignant or normal. Say what each "
-            "label means, as in: --labels 0=benign 1=malignant"
-        )
+    def find_mask(
+        self, name: str, place: str, listed_in: Path, image: Path | None, mark_used: bool = True
+    ) -> Path | None:
+        """Return the file that a list names as the mask of ``image``."""
+        matches = self._finder.masks(name, listed_in, image)
+        if mark_used:
+            self.used.update(matches)
+        return self._single(matches, name, place)
+
+    def missing(self, name: str) -> Path:
+        """Return a path for a mask that was not found, at which there is no file."""
+        return self.folder / "missing masks" / name.replace("\\", "/").lstrip("/.")
 
     def note(self, kind: Kind, path: Path | str, detail: str = "") -> None:
         self.findings.append(
@@ -94,12 +117,18 @@ class Source:
         )
 
     def note_unused(self) -> None:
-        """Note the pictures that no list names, in the folders of those that one does."""
+        """Note the pictures and tables that were not read.
+
+        Beside a list that the user named, only its own folder and those of its pictures count.
+        """
         folders = {path.parent for path in self.used}
         for path in self.pictures:
-            if path not in self.used and not (self.index and path.parent not in folders):
-                is_mask = re.search("mask|_tumor|_other", self.name(path).lower()[-40:])
-                self.note(Kind.NO_IMAGE if is_mask else Kind.UNLISTED, path)
+            if path not in self.used and (not self.index or path.parent in folders):
+                self.note(Kind.UNLISTED if path in self.pairing.scans else Kind.NO_IMAGE, path)
+        for path in self.files:
+            is_table = path.suffix.lower() in tables.SUFFIXES and not _ABOUT.match(path.name)
+            if is_table and path not in self.used and (not self.index or path.parent in folders):
+                self.note(Kind.TABLE, path)
 
     def name(self, path: Path) -> str:
         """Return a file's path within the source, without folders that enclose all its pictures."""
@@ -114,31 +143,33 @@ class Source:
         return root.parent if root.name.lower() in LABELS and root != self.folder else root
 
     @cached_property
-    def _folders(self) -> set[str]:
-        return {_folder_of(str(path)) for path in self.pictures}
+    def _finder(self) -> Finder:
+        return Finder(self.folder, self.root, self.pictures, self.files)
 
-    @cached_property
-    def _by_path(self) -> ByPath[Path]:
-        return ByPath((path.relative_to(self.folder).as_posix(), path) for path in self.pictures)
-
-
-def _folder_of(name: str) -> str:
-    return "".join(endings(name)[-2:-1]).partition("/")[0]
+    def _single(self, matches: list[Path], name: str, place: str) -> Path | None:
+        if len(matches) > 1:
+            options = " or ".join(map(self.name, matches[:3]))
+            raise MmbusError(f"{place}: {name} could be {options}. Give its folder too.")
+        return matches[0] if matches else None
 
 
 @contextmanager
-def opened(path: Path, labels: dict[str, str]) -> Iterator[Source]:
+def opened(path: Path, choices: Choices) -> Iterator[Source]:
     """Yield a source. A zip is unpacked into a temporary folder, which its names can't leave."""
     if not path.exists():
         raise MmbusError(f"{path} does not exist.\n{WHERE_TO_GET}")
     if path.is_dir():
-        yield Source(path.resolve(), None, labels)
+        yield Source(path.resolve(), None, choices)
     elif path.suffix.lower() in _LISTS:
-        yield Source(path.parent.resolve(), path.absolute(), labels)
+        folder = path.parent.resolve()
+        # COCO's own layout has annotations/ beside images/.
+        top = folder.parent if _LIST_FOLDER.fullmatch(folder.name) else folder
+        has_pictures = top != folder and any(map(holds_scan, visible_files(folder)))
+        yield Source(folder if has_pictures else top, folder / path.name, choices)
     else:
         with tempfile.TemporaryDirectory() as temporary:
             _unpack(path, Path(temporary, path.stem))
-            yield Source(Path(temporary, path.stem), None, labels)
+            yield Source(Path(temporary, path.stem), None, choices)
 
 
 def _unpack(path: Path, folder: Path) -> None:

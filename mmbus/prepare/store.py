@@ -15,7 +15,6 @@ import numpy as np
 
 from mmbus.data.dataset import BOX
 from mmbus.data.rle import encode_mask
-from mmbus.io import dicom
 from mmbus.io.images import pixel_hash, read_scan, write_png
 from mmbus.io.scans import Scan, stem
 from mmbus.io.spacing import spacing_at
@@ -36,7 +35,6 @@ class Stored:
     lesions: list[dict[str, Any]]
     signature: Signature
     sums: np.ndarray
-    dicom_patient: str
 
 
 def store_all(cases: Sequence[Case], root: Path) -> tuple[list[Stored], list[Problem]]:
@@ -79,9 +77,8 @@ def _store(root: Path, case: Case, name: str) -> tuple[Stored | None, list[Probl
     ]
     mean, std = (np.broadcast_to(values.ravel(), 3) for values in cv2.meanStdDev(pixels))
     sums = np.stack([mean, std**2 + mean**2]) * width * height
-    patient = dicom.patient_key(case.image) if dicom.is_dicom(case.image) else ""
     signature = Signature.of(pixels, partial(read_scan, root / image))
-    return Stored(case, row, lesions, signature, sums, patient), remarks
+    return Stored(case, row, lesions, signature, sums), remarks
 
 
 def _store_lesion(root: Path, path: str, outline: Outline) -> dict[str, Any]:

@@ -4,17 +4,18 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from mmbus.data.dataset import LABELS, PARTS, Dataset, Record
+from mmbus.data.dataset import CLASSES, LABELS, PARTS, Dataset, Record
 from mmbus.io.files import read_json
 from mmbus.io.images import read_scan, to_rgb
-from mmbus.prepare.audit import Kind
+from mmbus.prepare.audit import Kind, Problem
 from mmbus.report import plots
-from mmbus.report.drawing import outline
+from mmbus.report.drawing import COLOURS, outline
 from mmbus.report.page import describe_split, render
 from mmbus.report.tables import to_text
 
 MAX_GROUPS_SHOWN, MAX_COPIES_SHOWN = 200, 8
 NAMES_SHOWN = 3
+SAMPLE_PER_LABEL, SAMPLE_PER_REMARK = 6, 3
 THUMBNAIL = 220
 
 
@@ -22,10 +23,10 @@ def describe(dataset: Dataset) -> str:
     """Summarise a data set, and what was done about each kind of finding."""
     lines = [f"{dataset.root}: {_contents(dataset)}", describe_split(dataset)]
     lines += [to_text(_counts(dataset))]
-    lines += [
-        f"{kind.heading} ({len(found)}, {kind.action}): {_first(found['File'].tolist())}"
-        for kind, found in _findings(dataset).items()
-    ]
+    for kind, found in _findings(dataset).items():
+        names = [Problem(kind, *row).describe() for row in found.to_numpy()]
+        shown = ", ".join(names) if kind is Kind.COLUMN else _first(names)
+        lines.append(f"{kind.heading} ({len(found)}, {kind.action}): {shown}")
     return "\n".join([*lines, f"The audit is {dataset.root / 'audit.html'}"])
 
 
@@ -47,6 +48,7 @@ def write_audit(dataset: Dataset, name: str) -> None:
         counts=_counts(dataset),
         sizes=plots.lesion_sizes(sides),
         findings=findings,
+        sample=[_thumbnail(record, shaded=True) for record in _sample(dataset, findings)],
         absent=[kind for kind in Kind if kind not in findings],
         duplicates={
             f"{heading} ({len(chosen)})": (len(chosen), map(_strip, chosen[:MAX_GROUPS_SHOWN]))
@@ -111,11 +113,39 @@ def _longer_sides(record: Record, label: str) -> np.ndarray:
     return (boxes[:, 2:] - boxes[:, :2]).max(1)
 
 
+def _sample(dataset: Dataset, findings: dict[Kind, pd.DataFrame]) -> list[Record]:
+    """Choose scans of each label from small lesions to large, and some with unusual masks."""
+    chosen = {}
+    for label in CLASSES:
+        records = sorted((r for r in dataset.records if r.label == label), key=_box_share)
+        steps = np.linspace(0, len(records) - 1, min(SAMPLE_PER_LABEL, len(records)))
+        chosen |= {records[step].id: records[step] for step in steps.round().astype(int)}
+    for kind in (Kind.BACKGROUND, Kind.RIM, Kind.OUTLINE):
+        odd = set(findings[kind]["File"][:SAMPLE_PER_REMARK]) if kind in findings else set()
+        chosen |= {record.id: record for record in dataset.records if record.source in odd}
+    return list(chosen.values())
+
+
+def _box_share(record: Record) -> float:
+    sides = record.boxes[:, 2:] - record.boxes[:, :2]
+    return float(sides.prod(1).sum()) / (record.width * record.height)
+
+
 def _strip(group: list[Record]) -> list[tuple[str, np.ndarray]]:
-    strip = []
-    for record in group[:MAX_COPIES_SHOWN]:
-        size = THUMBNAIL, max(1, round(THUMBNAIL * record.height / record.width))
-        picture = to_rgb(cv2.resize(read_scan(record.image), size, interpolation=cv2.INTER_AREA))
-        outline(picture, record.mask(), record.label, 1)
-        strip.append((f"{record.source}: {record.label}", picture))
-    return strip
+    return [_thumbnail(record) for record in group[:MAX_COPIES_SHOWN]]
+
+
+def _thumbnail(record: Record, shaded: bool = False) -> tuple[str, np.ndarray]:
+    """Return a caption, and the scan with its lesions. Shading shows which side is the lesion."""
+    size = THUMBNAIL, max(1, round(THUMBNAIL * record.height / record.width))
+    picture = to_rgb(cv2.resize(read_scan(record.image), size, interpolation=cv2.INTER_AREA))
+    mask = record.mask()
+    if shaded:
+        colour = COLOURS[record.label]
+        inside = cv2.resize(mask.astype(np.uint8), size) > 0
+        picture[inside] = 0.75 * picture[inside] + 0.25 * np.array(colour)
+        for box in record.boxes if len(record.masks) < len(record.boxes) else []:
+            x1, y1, x2, y2 = (box * THUMBNAIL / record.width).round().astype(int).tolist()
+            cv2.rectangle(picture, (x1, y1), (x2, y2), colour, 1)
+    outline(picture, mask, record.label, 1)
+    return f"{record.source}: {record.label}", picture

@@ -48,7 +48,7 @@ def test_every_fault_is_reported_with_what_was_done(tmp_path):
     assert [len(record.boxes) for record in dataset.records] == [1, 1, 2, 1]
     assert "Unreadable files (1, left out): benign/broken.png" in describe(dataset)
     page = (dataset.root / "audit.html").read_text("utf-8")
-    assert "40×40, but small_mask_0.png is 40×20" in page and page.count("image/jpeg") == 2
+    assert "40×40, but small_mask_0.png is 40×20" in page and page.count("image/jpeg") == 4 + 2
     assert "&lt;b&gt;copy" in page and str(tmp_path) not in page
     assert before == {path: path.read_bytes() for path in scans.rglob("*.*")}
 

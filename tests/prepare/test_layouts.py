@@ -49,6 +49,11 @@ def assert_whole(dataset):
         ("{label}/{n}.png", "{label}_masks/{n}.png"),
         ("{label}/{n}.png", "masks/{n}.png"),
         ("Original/{label} ({n}).png", "Ground Truth/{label} ({n}).png"),
+        ("{label}/{n}.png", "masks/0/{n}.png"),
+        ("{label}/{n}.png", "{label}/{n}_tumor.png"),
+        ("{label}/{n}_img.png", "{label}/{n}-gt.gif"),
+        ("{label}/lesion_{n}.png", "tumour masks/lesion_{n}.png"),
+        ("Oslo {label}/{n}.png", "Oslo {label}/{n}.mask.png"),
         ("train/{label}/{n}.png", "train/{label}/mask_{n}.png"),
     ],
 )
@@ -67,6 +72,8 @@ TABLES = {
     "titled": "Our scans, 2024\n\n" + CLEAN.replace("\n", "\n\n"),
     "from Windows": CLEAN.upper().replace("IMAGES/", "C:\\Scans\\IMAGES\\").replace("/", "\\"),
     "from a Mac": unicodedata.normalize("NFD", CLEAN).replace(",", " , "),
+    "bare names": CLEAN.replace("images/", "").replace("masks/", ""),
+    "from a browser": CLEAN.replace("é ", "%C3%A9%20"),
     "other headers": CLEAN.replace("image,mask,label,patient", "File name,Mask path,Class,Case ID"),
 }
 
@@ -104,7 +111,6 @@ def test_numbers_as_labels_must_be_explained(scans):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CLEAN.replace("images/é 1", "é 1"), "row 3: é 1.png could be .* or "),
         (CLEAN + "\nimages/é 0.png,,normal,p0", "row 8: .* listed before with another label"),
         (CLEAN.replace("p1", "Smith, J"), "row 3 has more cells than the header"),
         (CLEAN.replace(",malignant", ",", 1), "row 3 has no label"),
@@ -122,7 +128,7 @@ def test_a_missing_file_is_not_replaced_by_its_namesake(scans):
     (scans / "images/é 1.png").unlink()
     dataset = from_table(scans, CLEAN)
     assert len(dataset.records) == 4
-    assert audited(dataset) == {("unreadable", "images/é 0.png"), ("missing", "images/é 1.png")}
+    assert audited(dataset) == {("bad_mask", "images/é 0.png"), ("missing", "images/é 1.png")}
 
 
 def with_folds(folds):
@@ -200,7 +206,7 @@ def write_breast(folder):
 
 
 def test_breast(tmp_path):
-    table = write_breast(tmp_path / "scans")
+    table = write_breast(tmp_path / "scans").assign(Margin="circumscribed")
     table.loc[0, "Mask_other_filename"] = "case0_other1.png&case0_other2.png"
     for n in (1, 2):
         write_png(tmp_path / f"scans/pictures/case0_other{n}.png", square(40, 35, n, 39, 9))
@@ -212,6 +218,7 @@ def test_breast(tmp_path):
         "4a",
         "0.078",
     ]
+    assert dataset.manifest["margin"][0] == "circumscribed"
 
 
 def write_bus_bra(folder, first_seed=0):

@@ -1,5 +1,6 @@
 """COCO JSON with polygons, run lengths or only boxes, as CVAT and Label Studio export it."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
@@ -10,23 +11,37 @@ from mmbus.data.dataset import CLASSES
 from mmbus.data.rle import decode_mask
 from mmbus.errors import MmbusError
 from mmbus.io.files import read_json
+from mmbus.io.tables import Row, Table, column_name
 from mmbus.prepare.audit import Fault, Kind
 from mmbus.prepare.cases import Case, Outline, Shape
+from mmbus.prepare.columns import DETAILS, by_role, choose_columns, details_of
+from mmbus.prepare.labels import whole_number
+from mmbus.prepare.patient_column import identifies
 from mmbus.prepare.source import Source
 
 Entry = dict[str, Any]
+_STANDARD_FIELDS = {"id", "width", "height", "license", "flickr_url", "coco_url", "date_captured"}
 
 
 def read(source: Source) -> list[Case] | None:
     files = [path for path in source.lists({".json"}) if b'"annotations"' in path.read_bytes()]
-    cases: list[Case] = []
+    cases: dict[Path, Case] = {}
+    listed_in: dict[Path, Path] = {}
     for path in files:
+        source.used.add(path)
         try:
-            cases += _cases(source, path, read_json(path))
+            found = list(_cases(source, path, read_json(path)))
         except (KeyError, TypeError, AttributeError) as error:
             fault = f"{error} is missing" if isinstance(error, KeyError) else error
             raise MmbusError(f"{path.name} is not valid as COCO JSON: {fault}") from error
-    return cases if files else None
+        for case in found:
+            if case.image in cases:
+                raise MmbusError(
+                    f"{source.name(case.image)} is listed in {listed_in[case.image].name}, and "
+                    f"again in {path.name}. List it once, or give one file as the source."
+                )
+            cases[case.image], listed_in[case.image] = case, path
+    return list(cases.values()) if files else None
 
 
 def _cases(source: Source, path: Path, content: Entry) -> Iterator[Case]:
@@ -34,22 +49,40 @@ def _cases(source: Source, path: Path, content: Entry) -> Iterator[Case]:
     drawn = defaultdict(list)
     for annotation in content["annotations"]:
         place = f"{path.name}, annotation {annotation.get('id', '')}"
-        label = source.label(categories[str(annotation["category_id"])], place)
+        label = source.labels.of_cell(categories[str(annotation["category_id"])], place)
         drawn[str(annotation["image_id"])].append((place, label, annotation))
-    for entry in content["images"]:
-        name, place = entry["file_name"], f"{path.name}, image {entry['id']}"
+    table = _as_table(path, content["images"])
+    chosen = choose_columns(table, source, DETAILS, key="file_name")
+    rows = by_role(table, chosen | {"image": ["file_name"]}, source)
+    for entry, row in zip(content["images"], rows, strict=True):
         annotations = drawn.pop(str(entry["id"]), [])
-        if not (image := source.find(name, place, path.parent)):
-            source.note(Kind.MISSING, name, place)
+        if not (image := source.find_scan(entry["file_name"], row.place, path)):
+            source.note(Kind.MISSING, entry["file_name"], row.place)
             continue
-        if not annotations:
-            source.note(Kind.UNANNOTATED, image)
         lesions = [each for each in annotations if each[1] in CLASSES]
         label = max((each[1] for each in lesions), key=CLASSES.index, default="normal")
-        patient = str(entry.get("patient") or entry.get("patient_id") or "")
-        yield Case(image, label, [partial(_draw, entry, *each) for each in lesions], patient)
+        if not annotations:
+            # In a folder of lesions it is unfinished, and is left out for want of a mask.
+            label = source.labels.hinted(Path(source.name(image))) or "normal"
+            if label == "normal":
+                source.note(Kind.UNANNOTATED, image)
+        case = Case(image, label, [partial(_draw, entry, *each) for each in lesions])
+        case.patient, case.details = whole_number(row["patient"]), details_of(row, source)
+        case.patient_is_secret = any(map(identifies, chosen.get("patient", [])))
+        yield case
     for place, _, _ in (each for strays in drawn.values() for each in strays):
         source.note(Kind.NO_IMAGE, place)
+
+
+def _as_table(path: Path, images: list[Entry]) -> Table:
+    """Return the images' names and the fields that COCO does not define, such as the patient."""
+    table = Table(path, {}, [])
+    for entry in images:
+        own = {key: value for key, value in entry.items() if key not in _STANDARD_FIELDS}
+        table.headings |= {column_name(key): key for key in own}
+        cells = {column_name(key): str(value) for key, value in own.items() if value is not None}
+        table.rows.append(Row(f"{path.name}, image {entry['id']}", cells))
+    return table
 
 
 def _draw(entry: Entry, place: str, label: str, annotation: Entry, shape: Shape) -> list[Outline]:
@@ -58,9 +91,29 @@ def _draw(entry: Entry, place: str, label: str, annotation: Entry, shape: Shape)
         sizes = f"{shape[1]}×{shape[0]}, but annotated as {stated[1]}×{stated[0]}"
         raise Fault(Kind.SIZE, sizes)
     try:
-        if segmentation := annotation.get("segmentation"):
+        if segmentation := _segmentation(annotation):
             return [Outline(place, decode_mask(segmentation, shape), label=label, whole=True)]
-        x, y, width, height = map(float, annotation["bbox"])
+        return [Outline(place, box=_box(annotation), label=label)]
     except Exception as error:  # pycocotools raises the base class
         raise MmbusError(f"Cannot read {place}: {error}") from error
-    return [Outline(place, box=[x, y, x + width, y + height], label=label)]
+
+
+def _segmentation(annotation: Entry) -> Any:
+    """Return its run lengths, or its polygons without those that have no area, such as ``[]``."""
+    segmentation = annotation.get("segmentation")
+    if not isinstance(segmentation, list):
+        return segmentation
+    is_flat = segmentation and not isinstance(segmentation[0], list)
+    return [points for points in ([segmentation] if is_flat else segmentation) if len(points) >= 6]
+
+
+def _box(annotation: Entry) -> list[float]:
+    """Return the box that encloses its own, which CVAT may have turned about its centre."""
+    x, y, width, height = map(float, annotation["bbox"])
+    attributes = annotation.get("attributes")
+    turned = attributes if isinstance(attributes, dict) and "rotation" in attributes else annotation
+    angle = math.radians(float(turned.get("rotation") or 0))
+    cos, sin = abs(math.cos(angle)), abs(math.sin(angle))
+    wider = round((width * cos + height * sin - width) / 2, 6)
+    taller = round((width * sin + height * cos - height) / 2, 6)
+    return [x - wider, y - taller, x + width + wider, y + height + taller]

@@ -1,79 +1,83 @@
 """A CSV or Excel table with a row per image, or per mask of an image."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from mmbus.errors import MmbusError
-from mmbus.io.tables import Row
+from mmbus.io.tables import Row, Table, split_cell
 from mmbus.prepare.audit import Kind
-from mmbus.prepare.cases import Case, mask_files
+from mmbus.prepare.cases import Case
+from mmbus.prepare.columns import PATTERNS, by_role, choose_columns, details_of, has_role
+from mmbus.prepare.drawings import MaskFile
+from mmbus.prepare.labels import whole_number
+from mmbus.prepare.patient_column import identifies
+from mmbus.prepare.patients import patient_key
 from mmbus.prepare.source import Source
-
-_FILE = r"(_?(path|file|name|file_?name))?"
-COLUMNS = {
-    "image": rf"(image|img|scan){_FILE}|file_?(name|path)?|path",
-    "mask": rf"masks?{_FILE}",
-    "label": r"label|class|classification|diagnosis|pathology",
-    "patient": r"(patient|subject|case)(_?id)?",
-    "fold": r"fold|split",
-    "birads": r"bi_?rads",
-    "device": r"device|scanner",
-    "pixel_mm": r"pixel_mm",
-}
-_DETAILS = ("birads", "device", "pixel_mm")
 
 
 def read(source: Source) -> list[Case] | None:
-    rows = source.table(lambda names: "image" in _roles(names) and len(_roles(names)) > 1)
-    if not rows:
+    def is_header(names: set[str]) -> bool:
+        says_more = has_role("mask", names, source) or has_role("label", names, source)
+        return has_role("image", names, source) and says_more
+
+    if not (table := source.table(is_header)):
         return None
-    roles = _roles(name for row in rows for name in row.cells)
-    # Passing over such a table in silence would lose its patients.
-    if missing := [role for role in ("mask", "label") if role not in roles]:
+    chosen = choose_columns(table, source, PATTERNS)
+    if "label" not in chosen:
         raise MmbusError(
-            f"{rows[0].place}: the table has no {missing[0]} column. Add one, or ignore the table "
-            "with --format folders."
+            f"{table.path.name} has no label column. Name it, as in --columns label=Result, or "
+            "ignore the table with --format folders."
         )
-    return read_rows(source, (Row(r.place, {k: r[v] for k, v in roles.items()}) for r in rows))
+    cases = read_rows(source, table, by_role(table, chosen, source))
+    for case in cases:
+        case.patient_is_secret = any(map(identifies, chosen.get("patient", [])))
+    return cases
 
 
-def read_rows(source: Source, rows: Iterable[Row]) -> list[Case]:
-    """Turn rows with the ``COLUMNS`` into cases. The published tables are read through this too."""
+def read_rows(source: Source, table: Table, rows: Iterable[Row]) -> list[Case]:
+    """Turn rows that are named by role into cases. The published tables are read through this."""
     cases: dict[Path, Case] = {}
     for row in rows:
         if not row["image"]:
             raise MmbusError(f"{row.place} names no image.")
-        label, image = source.label(row["label"], row.place), source.find(row["image"], row.place)
-        masks = _masks(source, row)
+        label = source.labels.of_cell(row["label"], row.place)
+        image = source.find_scan(row["image"], row.place, table.path, label)
+        masks = _masks(source, table, row, image, label)
         if not image:
             source.note(Kind.MISSING, row["image"], row.place)
             continue
-        details = {name: row[name] for name in _DETAILS if row[name]}
-        if size := details.get("pixel_mm"):
-            if not re.fullmatch(r"\d*[.,]?\d+([eE]-?\d+)?", size):
-                raise MmbusError(f"{row.place}: pixel_mm is {size!r}, which is not a number.")
-            details["pixel_mm"] = size.replace(",", ".")
-        patient, fold = (re.sub(r"^(\d+)[.,]0+$", r"\1", row[name]) for name in ("patient", "fold"))
-        case = cases.setdefault(image, Case(image, label, [], patient, fold, details))
-        if (case.label, case.patient, case.fold) != (label, patient, fold):
+        patient, fold = whole_number(row["patient"]), whole_number(row["fold"])
+        case = cases.setdefault(
+            image, Case(image, label, [], patient, fold, details_of(row, source))
+        )
+        is_same_patient = patient_key(case.patient) == patient_key(patient)
+        if (case.label, case.fold) != (label, fold) or not is_same_patient:
             raise MmbusError(
                 f"{row.place}: {row['image']} is listed before with another label, patient or fold."
             )
-        # A file that is not there fails when it is read, and is reported as unreadable.
-        case.drawings += mask_files([path for path in masks if label != "normal" or path.exists()])
+        # A file that is not there fails when it is read, and is reported then.
+        for path in masks:
+            if MaskFile(path) not in case.drawings and (label != "normal" or path.exists()):
+                case.drawings.append(MaskFile(path))
     return list(cases.values())
 
 
-def _masks(source: Source, row: Row) -> list[Path]:
-    """A cell may name several files, between ``&``, ``;`` or ``|``."""
-    if row["mask"] and (whole := source.find(row["mask"], row.place)):
-        return [whole]
-    names = [name.strip() for name in re.split("[&;|]", row["mask"]) if name.strip()]
-    return [source.find(name, row.place) or source.folder / name for name in names]
-
-
-def _roles(names: Iterable[str]) -> dict[str, str]:
-    """Return the column for each role. One named as the role itself wins."""
-    ordered = sorted(names, key=lambda name: name in COLUMNS)
-    return {role: n for n in ordered for role, rule in COLUMNS.items() if re.fullmatch(rule, n)}
+def _masks(source: Source, table: Table, row: Row, image: Path | None, label: str) -> list[Path]:
+    """A cell may name several files, between ``&``, ``;``, ``|``, commas or line breaks."""
+    if "mask" not in row.cells:
+        return source.masks_of(image, label) if image else []
+    cell = row["mask"]
+    if not cell:
+        return []
+    # A name may hold such a sign itself, but only if a file's path holds it just as often.
+    whole = source.find_mask(cell, row.place, table.path, image, mark_used=False)
+    signs = "&;|,\n"
+    if whole and all(cell.count(sign) <= str(whole).count(sign) for sign in signs):
+        names = [cell]
+    else:
+        names = [name.strip("[]'\"") for name in split_cell(cell, signs)]
+    return [
+        source.find_mask(name, row.place, table.path, image) or source.missing(name)
+        for name in names
+        if name
+    ]

@@ -1,0 +1,106 @@
+"""Tables beside class folders or COCO JSON, which say whose each scan is."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from mmbus.errors import MmbusError
+from mmbus.io import tables
+from mmbus.io.names import ByPath
+from mmbus.io.tables import Table, column_name
+from mmbus.prepare.audit import Kind
+from mmbus.prepare.cases import Case
+from mmbus.prepare.choices import BY_FOLDER, NO_PATIENT
+from mmbus.prepare.columns import DETAILS, by_role, choose_columns, details_of, has_role
+from mmbus.prepare.labels import whole_number
+from mmbus.prepare.patient_column import identifies, names_patients
+from mmbus.prepare.source import Source
+
+_PATIENT_FOLDER = re.compile(r"(patient|subject|case|pat|pt|p)[-_ ]?\d+", re.IGNORECASE)
+
+
+def add_side_tables(source: Source, cases: Sequence[Case]) -> None:
+    """Give the cases the patients and details of each table that the layout did not read."""
+    by_path = ByPath((case.image.as_posix(), case) for case in cases)
+    had_patients = any(case.patient for case in cases)
+    for path in source.lists(tables.SUFFIXES):
+        if path in source.used or not (table := _read(source, path)):
+            continue
+        if key := _key_column(table, by_path, source):
+            _add(source, table, key, by_path, had_patients)
+        elif not had_patients and not source.choices.patient:
+            _check_no_patients(table, cases)
+
+
+def add_folder_patients(source: Source, cases: Sequence[Case]) -> None:
+    """The patient is a folder such as ``patient_12``, or the outermost by ``--patient folder``."""
+    for case in cases:
+        folders = Path(source.name(case.image)).parent.parts
+        if source.choices.patient == BY_FOLDER:
+            own = [name for name in folders if not source.labels.is_generic(name)]
+            case.patient, case.patient_is_secret = own[0] if own else "", True
+        elif not case.patient and not source.choices.patient:
+            case.patient = next(filter(_PATIENT_FOLDER.fullmatch, folders), "")
+
+
+def _read(source: Source, path: Path) -> Table | None:
+    wanted = {column_name(source.choices.patient or ""), *source.choices.keep} - {""}
+
+    def is_header(names: set[str]) -> bool:
+        is_wanted = wanted & names or any(map(names_patients, names))
+        return len(names - {""}) > 1 and bool(is_wanted or has_role("image", names, source))
+
+    if table := source.read_table(path, is_header):
+        return table
+    try:
+        return source.read_table(path, None)
+    except MmbusError:
+        return None  # text without a header that we know, and with rows of any length
+
+
+def _key_column(table: Table, by_path: ByPath[Case], source: Source) -> str | None:
+    """Return the column that names the most scans, if most of its cells name one."""
+    named = [name for name in table.headings if has_role("image", [name], source)]
+    for columns in (named, list(table.headings)):
+        found = {name: set(filter(by_path.matches, table.values(name))) for name in columns}
+        for name in sorted(found, key=lambda name: -len(found[name]))[:1]:
+            if found[name] and (named or 2 * len(found[name]) > len(set(table.values(name)))):
+                return name
+    return None
+
+
+def _add(source: Source, table: Table, key: str, by_path: ByPath[Case], had_patients: bool) -> None:
+    chosen = choose_columns(table, source, DETAILS, key, find_patient=not had_patients)
+    if not chosen and not set(source.choices.keep) & set(table.headings):
+        return
+    if by_path.matches(table.headings[key]):
+        raise MmbusError(f"{table.path.name} has no header. Add one, such as: image,patient")
+    for row in by_role(table, chosen | {"image": [key]}, source):
+        matches = by_path.matches(row["image"])
+        if len(matches) > 1:
+            options = " or ".join(source.name(case.image) for case in matches[:3])
+            raise MmbusError(
+                f"{row.place}: {row['image']} could be {options}. Give its folder too."
+            )
+        if not matches:
+            source.note(Kind.MISSING, row["image"], row.place)
+            continue
+        case, patient = matches[0], whole_number(row["patient"])
+        if patient and case.patient not in ("", patient):
+            raise MmbusError(f"{row.place}: {row['image']} is listed before with another patient.")
+        if patient:
+            case.patient, case.patient_is_secret = patient, identifies(chosen["patient"][0])
+        case.details |= details_of(row, source)
+
+
+def _check_no_patients(table: Table, cases: Sequence[Case]) -> None:
+    """A table of patients that can't be joined to the scans would leave them across folds."""
+    folders = {name for case in cases for name in case.image.parent.parts}
+    if any(map(_PATIENT_FOLDER.fullmatch, folders)):
+        return
+    if column := next(filter(names_patients, table.headings), None):
+        raise MmbusError(
+            f"{table.path.name} has the column {table.headings[column]}, but none that names the "
+            f"scans. Add a column image, or go on with --patient {BY_FOLDER} if each patient has "
+            f"a folder, or with --patient {NO_PATIENT}."
+        )
