@@ -34,7 +34,7 @@ class Signature:
     ranks: np.ndarray
 
     @classmethod
-    def of(cls, scan: np.ndarray, _read: object = None) -> "Signature":
+    def of(cls, scan: np.ndarray) -> "Signature":
         reduced = _reduced(to_grey(scan))
         square = cv2.resize(reduced, (SQUARE_SIDE, SQUARE_SIDE), interpolation=cv2.INTER_AREA)
         points, descriptors = find_keypoints(reduced)

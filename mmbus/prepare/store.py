@@ -15,13 +15,13 @@ import numpy as np
 
 from mmbus.data.dataset import BOX
 from mmbus.data.rle import encode_mask
-from mmbus.io.images import pixel_hash, read_scan, write_png
+from mmbus.io.images import pixel_hash, write_png
 from mmbus.io.scans import Scan, stem
 from mmbus.io.spacing import spacing_at
 from mmbus.prepare.audit import Fault, Problem
 from mmbus.prepare.cases import Case, Outline
 from mmbus.prepare.checks import read_case
-from mmbus.prepare.duplicates import Signature
+from mmbus.prepare.signatures import Signature
 
 _LONGEST_ID = 100
 
@@ -77,7 +77,7 @@ def _store(root: Path, case: Case, name: str) -> tuple[Stored | None, list[Probl
     ]
     mean, std = (np.broadcast_to(values.ravel(), 3) for values in cv2.meanStdDev(pixels))
     sums = np.stack([mean, std**2 + mean**2]) * width * height
-    signature = Signature.of(pixels, partial(read_scan, root / image))
+    signature = Signature.of(pixels)
     return Stored(case, row, lesions, signature, sums), remarks
 
 
