@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--threshold", type=float, metavar="P", help="call malignant from this probability up"
     )
-    parser.add_argument("--table", type=Path, metavar="CSV", help="more columns about the scans")
+    parser.add_argument("--table", type=Path, metavar="FILE", help="more columns about the scans")
     parser.add_argument(
         "--by", action="append", default=[], metavar="COLUMN", help="stratify by a column"
     )

@@ -1,7 +1,6 @@
 """Read any tool's predictions: mmbus's JSON, COCO results, or a folder of masks."""
 
 import math
-import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,9 +19,8 @@ from mmbus.evaluation.names import Names, refuse
 from mmbus.findings.predictions import MIN_SCORE, Lesion, Prediction
 from mmbus.io.files import read_json
 from mmbus.io.images import SUFFIXES
-from mmbus.io.masks import read_mask
-
-_MASK_ENDING = re.compile(r"[_-](mask|pred)$", re.IGNORECASE)
+from mmbus.io.mask_names import scan_names
+from mmbus.io.masks import read_mask, shared_background
 
 
 @dataclass(frozen=True)
@@ -114,13 +112,15 @@ def _description(path: Path, content: Any) -> dict[str, Any]:
 
 def _masks(folder: Path, names: Names, description: dict[str, Any]) -> Iterator[_Entry]:
     hashes = {image.get("mask"): image.get("hash") for image in description.get("images", [])}
-    for path in sorted(folder.rglob("[!.]*")):
-        if path.suffix.lower() in SUFFIXES:
-            name = path.relative_to(folder)
-            record = names.find(name) or names.find(name.with_stem(_MASK_ENDING.sub("", name.stem)))
-            prediction = Prediction(mask_reader=partial(read_mask, path))
-            shapes = [read_mask(path).shape]
-            yield _Entry(str(name), record, prediction, shapes, hashes.get(f"masks/{name}"))
+    paths = [path for path in sorted(folder.rglob("[!.]*")) if path.suffix.lower() in SUFFIXES]
+    background = None if description else shared_background(paths)
+    for path in paths:
+        name = path.relative_to(folder)
+        stems = [name.stem, *scan_names(name.stem, predicted=True)]
+        record = next(filter(None, (names.find(name.with_stem(stem)) for stem in stems)), None)
+        reader = partial(read_mask, path, background)
+        prediction, digest = Prediction(mask_reader=reader), hashes.get(f"masks/{name}")
+        yield _Entry(str(name), record, prediction, [reader().shape], digest)
 
 
 def _image(image: dict[str, Any], folder: Path, names: Names) -> _Entry:

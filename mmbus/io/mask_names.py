@@ -30,6 +30,7 @@ _UNCLEAR_NAME = re.compile(
     rf"(.+?)[-_. ]?(?:(?:{_CLEAR}|{_UNCLEAR})[-_ ]?)+(?:\d+|\(\d+\))?"
     rf"|(?:{_CLEAR}|{_UNCLEAR})[-_ ]?(.+)"
 )
+_PREDICTED_NAME = re.compile(r"(.+?)[-_ ]pred(?:iction)?(?:[-_ ]mask)?|pred(?:iction)?[-_ ](.+)")
 _IMAGE_NAME = re.compile(rf"(.+?)[-_ ](?:{IMAGE_WORD.pattern})|(?:{IMAGE_WORD.pattern})[-_ ]?(.+)")
 
 
@@ -84,10 +85,14 @@ def pair_masks(
     return pairing
 
 
-def scan_names(stem: str) -> list[str]:
-    """Return the names of scans that a mask's own name points to: ``a`` for ``a_mask``."""
+def scan_names(stem: str, predicted: bool = False) -> list[str]:
+    """Return the names of scans that a mask's own name points to: ``a`` for ``a_mask``.
+
+    A ``predicted`` mask may also be ``a_pred``, which is never taken as a scan's true mask.
+    """
     stem = normalize("NFC", stem).lower()
-    return [name for pattern in (_CLEAR_NAME, _UNCLEAR_NAME) if (name := _rest(pattern, stem))]
+    patterns = [_CLEAR_NAME, _UNCLEAR_NAME, *([_PREDICTED_NAME] if predicted else [])]
+    return [name for pattern in patterns if (name := _rest(pattern, stem))]
 
 
 def is_mask_folder(name: str) -> bool:

@@ -55,11 +55,11 @@ class MaskImage:
         if self.has_rim():
             return (self.contrast > 0) & (self.contrast < peak)
         mask = self.contrast > peak // 2
-        # A dim level is a lesion if it fills an area, and a smoothed edge if it does not.
-        if len(self.levels) <= MAX_FLAT_LEVELS:
-            for level in self.levels:
-                if peak // 8 < level <= peak // 2 and depth(self.contrast == level) > 2:
-                    mask |= self.contrast == level
+        # A dim area on its own is a lesion. Beside a bright one, it is that one's uncertain edge.
+        if len(self.levels) <= MAX_FLAT_LEVELS and self.levels[0] <= peak // 2:
+            pieces = cv2.connectedComponents((self.contrast > peak // 8).astype(np.uint8))[1]
+            dim = ~np.isin(pieces, [0, *np.unique(pieces[mask])])
+            return mask | dim if depth(dim) > 2 else mask
         return mask
 
     def has_rim(self) -> bool:

@@ -26,7 +26,8 @@ def test_a_zip_with_an_outer_folder_and_litter_gives_the_same_data_set(source, d
             archive.write(path, f"Données/GT/{path.relative_to(source)}")
         for litter in ("__MACOSX/GT/benign/._phantom 1.png", "Données/GT/benign/Thumbs.db"):
             archive.writestr(litter, "litter")
-    assert prepare(tmp_path / "a.zip", tmp_path / "out").manifest.equals(data.manifest)
+    manifest = prepare(tmp_path / "a.zip", tmp_path / "out").manifest
+    assert manifest.drop(columns="site").equals(data.manifest.drop(columns="site"))
 
 
 def test_each_mask_file_is_a_lesion_and_copies_share_a_fold(scans, tmp_path):

@@ -142,6 +142,15 @@ def test_a_folder_of_masks_by_id_or_by_source(scored, data, tmp_path):
         scored(tmp_path / "masks")
 
 
+def test_masks_on_white_and_a_workbook_are_read_as_prepare_reads_them(scored, data, tmp_path):
+    for record in data.records:
+        write_png(tmp_path / f"masks/{record.id}-seg.png", ~record.mask())
+    table = pd.DataFrame({"File": data.manifest["source"][:7], "Has marks": "yes"})
+    table.to_excel(tmp_path / "a.xlsx", startrow=2, index=False)
+    assert scored(tmp_path / "masks", table=tmp_path / "a.xlsx", exclude=["Has marks"])["dice"] == 1
+    assert read_json(tmp_path / "out/metrics.json")["scans"] == 43
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [
