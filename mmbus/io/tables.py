@@ -59,8 +59,23 @@ def read_table(path: Path, is_header: IsHeader | None = None) -> Table | None:
     if path.suffix.lower() in UNSUPPORTED:
         raise MmbusError(f"Cannot read {path}. Save it as .xlsx or as CSV UTF-8.")
     if path.suffix.lower() not in WORKBOOKS:
-        found = (_table(path, path.name, lines, is_header) for lines in _split_text(path))
-        return next(filter(None, found), None)
+        readings = (_table(path, path.name, lines, is_header) for lines in _split_text(path))
+        return next(filter(None, readings), None)
+    return _read_workbook(path, is_header)
+
+
+def column_name(heading: str) -> str:
+    """Return a heading in lower case, with underscores between its words."""
+    return "_".join(re.findall(r"[^\W_]+", _clean(heading).lower()))
+
+
+def split_cell(cell: str, separators: str = "&") -> list[str]:
+    """Return the values of a cell that may hold several, as ``a&b`` or ``{a&b}``."""
+    parts = re.split(f"[{separators}]", cell.strip().strip("{}"))
+    return [part.strip() for part in parts if part.strip()]
+
+
+def _read_workbook(path: Path, is_header: IsHeader | None) -> Table | None:
     sheets = _read_sheets(path)
     places = {
         name: f"{path.name}, sheet {name}" if len(sheets) > 1 else path.name for name in sheets
@@ -76,17 +91,6 @@ def read_table(path: Path, is_header: IsHeader | None = None) -> Table | None:
         else:
             whole.other_sheets.append(place)
     return whole
-
-
-def column_name(heading: str) -> str:
-    """Return a heading in lower case, with underscores between its words."""
-    return "_".join(re.findall(r"[^\W_]+", _clean(heading).lower()))
-
-
-def split_cell(cell: str, separators: str = "&") -> list[str]:
-    """Return the values of a cell that may hold several, as ``a&b`` or ``{a&b}``."""
-    parts = re.split(f"[{separators}]", cell.strip().strip("{}"))
-    return [part.strip() for part in parts if part.strip()]
 
 
 def _read_sheets(path: Path) -> dict[str, Lines]:

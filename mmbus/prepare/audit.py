@@ -32,6 +32,7 @@ class Kind(Enum):
     UNANNOTATED = "Images without annotations", "taken as normal"
     NO_PATIENT = "Images without a patient, where others have one", "grouped by their pixels only"
     SPELLING = "Images whose patient is also written in another way", "taken as one patient"
+    PATH_PATIENT = "Names of folders or files that were taken as patients", "see --patient"
     ONE_TAG = "DICOM tags with one value in every file", "not used for patients"
     FOLDERS = "Folders named for a split", "pooled, and dealt into leak-free folds"
     CONFLICT = "Groups of duplicates with conflicting labels", "kept as labelled"

@@ -17,7 +17,7 @@ from mmbus.io.output_kinds import DATA_SET
 from mmbus.io.outputs import OutputFolder
 from mmbus.io.tables import column_name
 from mmbus.prepare.audit import Kind, Problem
-from mmbus.prepare.choices import Choices, parse_columns, parse_labels
+from mmbus.prepare.choices import Choices, parse_columns, parse_labels, parse_patient
 from mmbus.prepare.coco import write_coco
 from mmbus.prepare.duplicates import find_pairs, pairs_by_name
 from mmbus.prepare.groups import join
@@ -46,7 +46,7 @@ class PrepareFlags:
         return Choices(
             labels=parse_labels(self.labels),
             columns=parse_columns(self.columns),
-            patient=self.patient,
+            patient=parse_patient(self.patient),
             keep=[column_name(heading) for heading in self.keep],
             plain_masks=self.plain_masks,
         )
@@ -80,7 +80,9 @@ def _write(found: Listing, root: Path, flags: PrepareFlags) -> None:
     scans, faults = store_all(found.cases, root)
     findings = found.findings + faults
     _check_usable(found, scans, findings)
-    patients = identify([scan.case for scan in scans], flags.patient, flags.test_only)
+    patients = identify(
+        [scan.case for scan in scans], parse_patient(flags.patient), flags.test_only
+    )
     findings += patients.findings
     manifest = _grouped(scans, patients)
     manifest["site"] = [_site(scan, found) for scan in scans]

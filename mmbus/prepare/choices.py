@@ -14,7 +14,7 @@ DICOM_TAGS = ("PatientID", "PatientName", "StudyInstanceUID", "AccessionNumber")
 
 @dataclass(frozen=True)
 class Choices:
-    """``labels`` is by class name, and ``columns`` by role. ``patient`` is as it was typed."""
+    """``labels`` is by class name, and ``columns`` by role."""
 
     labels: dict[str, str] = field(default_factory=dict)
     columns: dict[str, str] = field(default_factory=dict)
@@ -29,6 +29,12 @@ def parse_labels(pairs: Sequence[str]) -> dict[str, str]:
     if "" in meanings or not set(meanings.values()) <= set(LABELS):
         raise MmbusError("--labels takes NAME=benign, NAME=malignant or NAME=normal.")
     return meanings
+
+
+def parse_patient(text: str | None) -> str | None:
+    """Return a DICOM tag or a keyword in its own spelling, and a column as it was typed."""
+    known = {name.lower(): name for name in (NO_PATIENT, BY_FOLDER, *DICOM_TAGS)}
+    return known.get(text.lower(), text) if text else None
 
 
 def parse_columns(pairs: Sequence[str]) -> dict[str, str]:

@@ -23,7 +23,7 @@ PATTERNS = {
     "pixel_mm": r"pixel_mm",
 }
 DETAILS = ("site", "birads", "device", "pixel_mm")
-_MANIFEST = r"id|source|label|group|fold|image|width|height|hash|duplicates|patient|collection"
+_MANIFEST = r"id|source|label|group|fold|image|width|height|hash|duplicates|patient|collection|site"
 _BODY_SITE = re.compile(
     r"\b(left|right|bilateral|upper|lower|inner|outer|axill\w+|\w*areolar|o.?clock|[ul][oi]q)\b"
     r"|^(l|r|lt|rt|\d+:\d+)$",

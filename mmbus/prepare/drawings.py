@@ -34,6 +34,8 @@ class MaskFile:
 
     def __call__(self, _: Shape) -> list[Outline]:
         name = self.path.name
+        if not self.path.is_file():
+            raise Fault(Kind.BAD_MASK, f"the mask {name} is not there")
         try:
             if self.plain:
                 return [Outline(name, read_mask(self.path))]
@@ -43,7 +45,7 @@ class MaskFile:
             detail = str(error).replace(str(self.path), f"the mask {name}")
             raise Fault(Kind.BAD_MASK, detail) from error
         if not mask.any():
-            return [Outline(name, mask)]
+            return [Outline(f"{name}, which has one colour all over", mask)]
         _check_background(image, mask)
         remarks = [Kind.BACKGROUND] if image.background.any() else []
         remarks += [Kind.RIM] if image.has_rim() else []
@@ -106,7 +108,7 @@ def _check_background(image: MaskImage, mask: np.ndarray) -> None:
         raise Fault(Kind.BAD_MASK, f"the mask {image.name} is a picture with shades, as a scan is")
     corners = mask[[0, 0, -1, -1], [0, -1, 0, -1]].sum()
     if image.background.any():
-        is_background = corners > 1 or border(mask).mean() > 0.3 or mask.mean() > 0.6
+        is_background = corners > 0 or border(mask).mean() > 0.3 or mask.mean() > 0.6
     else:
         is_background = corners > 2 or border(mask).mean() > 0.4
     if is_background:

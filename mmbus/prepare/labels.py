@@ -63,10 +63,9 @@ class Labels:
             return None
 
         by_folder = {folder: of_folder(names) for folder, names in folders.items()}
-        return {
-            path: by_folder[path.parent] or self._of_name(top.name) or self._of_file(path)
-            for path in paths
-        }
+        # The source's own name is a class only where it has no class folders.
+        of_all = None if any(by_folder.values()) else self._of_name(top.name)
+        return {path: by_folder[path.parent] or of_all or self._of_file(path) for path in paths}
 
     def hinted(self, path: Path) -> str | None:
         """Return the label of the innermost folder that is named as exactly that."""

@@ -11,7 +11,9 @@ from mmbus.io.tables import column_name
 from mmbus.prepare.audit import Kind, Problem
 from mmbus.prepare.cases import Case
 from mmbus.prepare.choices import BY_FOLDER, DICOM_TAGS, NO_PATIENT, Choices
+from mmbus.prepare.labels import whole_number
 from mmbus.prepare.layouts import read_cases
+from mmbus.prepare.patients import patient_key
 from mmbus.prepare.source import opened
 
 # Their patients are numbered from 1, or named by four letters, each in its own hospital.
@@ -65,7 +67,16 @@ def listing(paths: Sequence[Path], layout: str | None, choices: Choices) -> Iter
             merged.folders.append(source.folder)
             columns_found |= source.columns_found
         _check_columns(choices, columns_found)
+        _unify_sites(merged.cases)
         yield merged
+
+
+def _unify_sites(cases: Sequence[Case]) -> None:
+    """Write each site as it is first written: "Oslo" and "OSLO" are one hospital."""
+    spellings: dict[str, str] = {}
+    for case in cases:
+        if site := case.details.get("site"):
+            case.details["site"] = spellings.setdefault(patient_key(whole_number(site)), site)
 
 
 def _check_columns(choices: Choices, found: set[str]) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from mmbus.data.folds import MIN_GROUPS
 from mmbus.errors import MmbusError
 from mmbus.io.names import listed
 from mmbus.io.tables import Table, column_name
@@ -11,11 +12,12 @@ from mmbus.prepare.source import Source
 
 _ID = r"(id|ids|uid|no|nr|n|num|number|code|key|index|idx|identifier|ref|name|hash|pseudonym)"
 _ANON = r"(anon[a-z]*|pseudo[a-z]*|unique|original|new|hospital|study|de)"
-_PERSON = r"(pa[tcz]i[eë]nt(e|s|in|en)?|pat|pt|subj(ect)?|participant|person|woman)"
+_PERSON = r"(pa[tcz]i[eë]nt(e|s|in|en)?|(pat|pt)(?=_?(id|n|c))|subj(ect)?|participant|person|woman)"
 _PATIENT = re.compile(rf"({_ANON}_?|{_ID}_(de_|of_)?)?{_PERSON}(_?({_ID}|{_ANON}))*|mrn|p_?id")
 _CASE = re.compile(rf"case(_?{_ID})?")
 _GROUPING = re.compile(
     rf"(.*_)?{_ID}|.*[a-z]{{3}}id|study|exam(ination)?|accession|record|lesion|nodule|video|group"
+    r"|pat|pt"
 )
 _MENTION = re.compile(r"pa[tcz]i[eë]nt|subject")
 _ABOUT_PATIENT = re.compile(r"age|sex|gender|birth|weight|height|size|position|history|consent")
@@ -65,11 +67,13 @@ def patient_column(table: Table, source: Source, taken: Collection[str]) -> str 
 
 def _could_group(name: str, values: list[str]) -> bool:
     """Whether a column looks like an id, by its name or by its values."""
+    distinct = set(values) - {""}
+    if len(distinct) < MIN_GROUPS:
+        return False
     if _MENTION.search(name):
         return not _ABOUT_PATIENT.search(name)
     if _NOT_PEOPLE.search(name):
         return False
-    distinct = set(values) - {""}
     are_codes = len(distinct) > max(4, len(values) / 50) and all(map(_CODE.fullmatch, distinct))
     return are_codes or bool(_GROUPING.fullmatch(name) or _CASE.fullmatch(name))
 

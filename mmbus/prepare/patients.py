@@ -51,15 +51,15 @@ def identify(cases: Sequence[Case], choice: str | None, test_only: bool) -> Pati
         if case.patient != spelling:
             findings.append(Problem(Kind.SPELLING, case.source, shown[-1]))
 
-    if tag := _placeholder_tag(tags, choice):
+    if placeholder := _placeholder_tag(tags, choice):
         if len({name for name, each in zip(named, tags, strict=True) if name and each}) > 1:
             tagged = [""] * len(cases)
-            findings.append(Problem(Kind.ONE_TAG, tag))
+            findings.append(Problem(Kind.ONE_TAG, placeholder))
         elif not test_only:
             raise MmbusError(
-                f"Every DICOM file has the same {tag}, as after some anonymisers, so they would "
-                "all be one patient. List the patients in a table, or say what tells them apart: "
-                "--patient PatientName, StudyInstanceUID, AccessionNumber, folder or none."
+                f"Every DICOM file has the same {placeholder}, as after some anonymisers, so they "
+                "would all be one patient. List the patients in a table, or say what tells them "
+                "apart: --patient PatientName, StudyInstanceUID, AccessionNumber, folder or none."
             )
     return Patients(named, tagged, shown, findings)
 

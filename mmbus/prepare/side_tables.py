@@ -1,6 +1,5 @@
 """Tables beside class folders or COCO JSON, which say whose each scan is."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,10 +12,9 @@ from mmbus.prepare.cases import Case
 from mmbus.prepare.choices import BY_FOLDER, NO_PATIENT
 from mmbus.prepare.columns import DETAILS, by_role, choose_columns, details_of, has_role
 from mmbus.prepare.labels import whole_number
+from mmbus.prepare.path_patients import patients_in_paths
 from mmbus.prepare.patient_column import identifies, names_patients
 from mmbus.prepare.source import Source
-
-_PATIENT_FOLDER = re.compile(r"(patient|subject|case|pat|pt|p)[-_ ]?\d+", re.IGNORECASE)
 
 
 def add_side_tables(source: Source, cases: Sequence[Case]) -> None:
@@ -29,18 +27,7 @@ def add_side_tables(source: Source, cases: Sequence[Case]) -> None:
         if key := _key_column(table, by_path, source):
             _add(source, table, key, by_path, had_patients)
         elif not had_patients and not source.choices.patient:
-            _check_no_patients(table, cases)
-
-
-def add_folder_patients(source: Source, cases: Sequence[Case]) -> None:
-    """The patient is a folder such as ``patient_12``, or the outermost by ``--patient folder``."""
-    for case in cases:
-        folders = Path(source.name(case.image)).parent.parts
-        if source.choices.patient == BY_FOLDER:
-            own = [name for name in folders if not source.labels.is_generic(name)]
-            case.patient, case.patient_is_secret = own[0] if own else "", True
-        elif not case.patient and not source.choices.patient:
-            case.patient = next(filter(_PATIENT_FOLDER.fullmatch, folders), "")
+            _check_no_patients(table, source, cases)
 
 
 def _read(source: Source, path: Path) -> Table | None:
@@ -93,10 +80,9 @@ def _add(source: Source, table: Table, key: str, by_path: ByPath[Case], had_pati
         case.details |= details_of(row, source)
 
 
-def _check_no_patients(table: Table, cases: Sequence[Case]) -> None:
+def _check_no_patients(table: Table, source: Source, cases: Sequence[Case]) -> None:
     """A table of patients that can't be joined to the scans would leave them across folds."""
-    folders = {name for case in cases for name in case.image.parent.parts}
-    if any(map(_PATIENT_FOLDER.fullmatch, folders)):
+    if any(patients_in_paths(source, cases)):
         return
     if column := next(filter(names_patients, table.headings), None):
         raise MmbusError(

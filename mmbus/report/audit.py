@@ -115,7 +115,7 @@ def _longer_sides(record: Record, label: str) -> np.ndarray:
 
 def _sample(dataset: Dataset, findings: dict[Kind, pd.DataFrame]) -> list[Record]:
     """Choose scans of each label from small lesions to large, and some with unusual masks."""
-    chosen = {}
+    chosen: dict[str, Record] = {}
     for label in CLASSES:
         records = sorted((r for r in dataset.records if r.label == label), key=_box_share)
         steps = np.linspace(0, len(records) - 1, min(SAMPLE_PER_LABEL, len(records)))

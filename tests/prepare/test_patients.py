@@ -62,7 +62,7 @@ def groups(dataset):
         {"Case": UNIQUE, "Patient No.": PATIENTS, "Patient age": [50] * 8},
         {"PatientNumber": PATIENTS},
         {"ID paciente": PATIENTS},
-        {"MRN": PATIENTS, "id": UNIQUE},
+        {"MRN": PATIENTS, "id": UNIQUE, "pT": list("12312312")},
         {"patient": ["1", "001", "2.0", "2", "P-03", "p3", "A 4", "a_04"]},
     ],
 )
@@ -99,7 +99,7 @@ def test_peoples_names_are_not_stored(scans):
 
 
 def test_one_id_at_two_sites_is_two_patients_but_not_in_two_breasts(scans):
-    dataset = listed(scans, {"patient": list("11221122"), "Site": list("AAAABBBB")})
+    dataset = listed(scans, {"patient": list("11221122"), "Site": list("AAaABBBB")})
     assert groups(dataset) == PAIRED and "".join(in_order(dataset)["site"]) == "AAAABBBB"
     assert dataset.manifest["patient"].nunique() == 4
     dataset = listed(scans, {"patient": PATIENTS, "site": ["Left", "Right"] * 4})
@@ -126,7 +126,7 @@ def test_label_columns_that_differ_are_asked_for(scans):
     assert prepared(scans, columns=["label=Pathology"]).manifest["label"].tolist() == LABELS
 
 
-@pytest.mark.parametrize("sign", ["&", "; ", ","])
+@pytest.mark.parametrize("sign", ["&", "; ", ",", " "])
 def test_a_cell_may_hold_several_paths(sign, scans):
     table = write(scans)
     write_png(scans / "benign/extra.png", square(40, 5, 32, 15, 38))
@@ -163,16 +163,26 @@ def test_a_table_beside_class_folders_gives_the_patients(name, save, key, scans)
 
 
 def test_patients_that_cannot_be_joined_to_scans_stop_the_command(scans):
-    write(scans, "{label}/X{patient}/{n}")
+    write(scans)
     (scans / "people.csv").write_text("patient,age\nX1,50\nX2,60")
-    with pytest.raises(MmbusError, match=r"people.csv has the column patient.*--patient folder"):
+    with pytest.raises(MmbusError, match=r"people.csv has the column patient.*--patient none"):
         prepared(scans)
-    assert groups(prepared(scans, patient="folder")) == PAIRED
+    assert ("table", "people.csv") in audited(prepared(scans, patient="None"))
 
 
-def test_folders_named_for_patients_are_used(scans):
-    write(scans, "{label}/Patient_{patient}/{n}")
-    assert groups(prepared(scans)) == PAIRED
+@pytest.mark.parametrize(
+    ("pattern", "flag"),
+    [
+        ("{label}/Patient_{patient}/{n}", None),
+        ("{label}/P0{patient}_{n}", None),
+        ("{label} cases/00{patient}/{n}", None),
+        ("Smith {patient}/{label}/view {n}/{n}", "folder"),
+    ],
+)
+def test_patients_in_the_names_of_folders_and_files(pattern, flag, scans):
+    write(scans, pattern)
+    assert groups(prepared(scans, patient=flag)) == PAIRED
+    assert groups(prepared(scans, patient="none")) == list(range(8))
 
 
 def test_one_patient_id_in_every_dicom_file(scans):

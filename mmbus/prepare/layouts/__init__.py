@@ -7,7 +7,8 @@ from mmbus.prepare.audit import Kind
 from mmbus.prepare.cases import Case
 from mmbus.prepare.drawings import MaskFile, find_classes
 from mmbus.prepare.layouts import breast, bus_bra, bus_uclm, coco, folders, table
-from mmbus.prepare.side_tables import add_folder_patients, add_side_tables
+from mmbus.prepare.path_patients import add_path_patients
+from mmbus.prepare.side_tables import add_side_tables
 from mmbus.prepare.source import Source
 
 # The first that fits is taken, so the particular come before the general.
@@ -35,7 +36,7 @@ def read_cases(source: Source, layout: str | None) -> tuple[str, list[Case]]:
             # Naming the format is the way to ignore tables, unless another flag asks for them.
             if not layout or source.choices.patient or source.choices.keep:
                 add_side_tables(source, cases)
-            add_folder_patients(source, cases)
+            add_path_patients(source, cases)
             _set_up_masks(source, cases)
             source.note_unused()
             for case in cases:

@@ -1,5 +1,6 @@
 """A CSV or Excel table with a row per image, or per mask of an image."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from mmbus.prepare.labels import whole_number
 from mmbus.prepare.patient_column import identifies
 from mmbus.prepare.patients import patient_key
 from mmbus.prepare.source import Source
+
+_AFTER_NAME = re.compile(r"(\.(?:png|jpe?g|bmp|tiff?|webp))(\s+and\s+|[\s+]+)", re.IGNORECASE)
 
 
 def read(source: Source) -> list[Case] | None:
@@ -63,10 +66,10 @@ def read_rows(source: Source, table: Table, rows: Iterable[Row]) -> list[Case]:
 
 
 def _masks(source: Source, table: Table, row: Row, image: Path | None, label: str) -> list[Path]:
-    """A cell may name several files, between ``&``, ``;``, ``|``, commas or line breaks."""
+    """A cell may name several files, between ``&``, ``;``, ``|``, commas or spaces."""
     if "mask" not in row.cells:
         return source.masks_of(image, label) if image else []
-    cell = row["mask"]
+    cell = _AFTER_NAME.sub(r"\1&", row["mask"])
     if not cell:
         return []
     # A name may hold such a sign itself, but only if a file's path holds it just as often.
