@@ -14,6 +14,10 @@ from mmbus.prepare.source import Source
 # Fewer or larger folders are more likely hospitals, scanners or years.
 MIN_FOLDERS, MAX_USUAL_SCANS = 4, 30
 _NUMBERED = re.compile(r"((?:patient|subject|case|pat|pt|p)[-_ ]?\d+)(?:$|[-_ (])", re.IGNORECASE)
+_NOT_PEOPLE = re.compile(
+    r"site|hospital|clinic|cent(er|re)|scanner|device|fold|batch|rads|grade|^(20\d\d|part.?\d+)$",
+    re.IGNORECASE,
+)
 
 
 def add_path_patients(source: Source, cases: Sequence[Case]) -> None:
@@ -39,10 +43,15 @@ def patients_in_paths(source: Source, cases: Sequence[Case]) -> list[str]:
     if max(Counter(filter(None, numbered)).values(), default=0) > 1:
         return numbered
     folders = [_own_folder(source, case) for case in cases]
+    folders = [name if _could_be_id(name) else "" for name in folders]
     sizes = list(Counter(filter(None, folders)).values())
     if len(sizes) >= MIN_FOLDERS and max(sizes) > 1 and statistics.median(sizes) <= MAX_USUAL_SCANS:
         return folders
     return [""] * len(cases)
+
+
+def _could_be_id(folder: str) -> bool:
+    return any(map(str.isdecimal, folder)) and not _NOT_PEOPLE.search(folder)
 
 
 def _numbered(source: Source, case: Case) -> str:

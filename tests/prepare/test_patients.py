@@ -185,6 +185,11 @@ def test_patients_in_the_names_of_folders_and_files(pattern, flag, scans):
     assert groups(prepared(scans, patient="none")) == list(range(8))
 
 
+def test_folders_of_hospitals_are_not_patients(scans):
+    write(scans, "Hospital {patient}/{label}/{n}")
+    assert groups(prepared(scans)) == list(range(8))
+
+
 def test_one_patient_id_in_every_dicom_file(scans):
     studies = [f"1.2.{n}" for n in PATIENTS]
     table = write(scans, PatientID=["secret"] * 8, StudyInstanceUID=studies)
