@@ -60,7 +60,8 @@ def listing(paths: Sequence[Path], layout: str | None, choices: Choices) -> Iter
             for case in cases if prefix else []:
                 case.source = prefix + case.source
                 case.details["collection"] = name
-                case.patient = f"{kind}:{case.patient}" if kind in _PUBLISHED else case.patient
+                if case.patient and kind in _PUBLISHED:
+                    case.patient = f"{kind}:{case.patient}"
             merged.cases += cases
             merged.findings += [f._replace(source=prefix + f.source) for f in source.findings]
             merged.layouts[name] = kind

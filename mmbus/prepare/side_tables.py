@@ -14,6 +14,7 @@ from mmbus.prepare.columns import DETAILS, by_role, choose_columns, details_of, 
 from mmbus.prepare.labels import whole_number
 from mmbus.prepare.path_patients import patients_in_paths
 from mmbus.prepare.patient_column import identifies, names_patients
+from mmbus.prepare.patients import patient_key
 from mmbus.prepare.source import Source
 
 
@@ -73,7 +74,7 @@ def _add(source: Source, table: Table, key: str, by_path: ByPath[Case], had_pati
             source.note(Kind.MISSING, row["image"], row.place)
             continue
         case, patient = matches[0], whole_number(row["patient"])
-        if patient and case.patient not in ("", patient):
+        if patient and case.patient and patient_key(case.patient) != patient_key(patient):
             raise MmbusError(f"{row.place}: {row['image']} is listed before with another patient.")
         if patient:
             case.patient, case.patient_is_secret = patient, identifies(chosen["patient"][0])
