@@ -1,6 +1,7 @@
 """Registered data sets and transforms over a prepared data set."""
 
 from mmbus.datasets.masked_scans import MaskedScanDataset
+from mmbus.datasets.sampler import BalancedSampler
 from mmbus.datasets.scans import ScanDataset, SegScanDataset
 from mmbus.datasets.transforms.cached import Cached
 from mmbus.datasets.transforms.lesions import LesionInput, LoadLesionMask

@@ -100,6 +100,8 @@ class ScanDataset(BaseDataset):
             "img_id": record.id,
             "img_path": str(record.image),
             "label": record.label,
+            "site": record.site,
+            "group": record.group,
             "height": record.height,
             "width": record.width,
             "hash": record.hash,
