@@ -7,7 +7,7 @@ from typing import Any
 from mmengine.evaluator import BaseMetric
 
 from mmbus.data.dataset import Record, find_records
-from mmbus.evaluation import scorer
+from mmbus.evaluation import calibration, scorer
 from mmbus.evaluation.bootstrap import Task, plain
 from mmbus.findings.predictions import Prediction, write_predictions
 from mmbus.findings.samples import to_prediction
@@ -45,6 +45,7 @@ class ScanMetric(BaseMetric):
         if self.out_dir:
             write_predictions(Path(self.out_dir), records, predictions)
         figures = self.summarise(self.task(records, predictions))
+        figures |= self.fit(records, predictions)
         if not self.logs_marking(predictions[0]):
             return figures
         marking = plain(scorer.marking(records, predictions))
@@ -52,6 +53,9 @@ class ScanMetric(BaseMetric):
 
     def logs_marking(self, prediction: Prediction) -> bool:
         raise NotImplementedError
+
+    def fit(self, records: list[Record], predictions: list[Prediction]) -> dict[str, float]:
+        return {}
 
     def summarise(self, task: Any) -> dict[str, float]:
         figures = plain(task)
@@ -87,14 +91,23 @@ class SegmentationMetric(ScanMetric):
 
 @register("METRICS")
 class DiagnosisMetric(ScanMetric):
-    """Benign against malignant. Validation calls at 0.5, and fits a threshold and temperature."""
+    """Benign against malignant. Validation calls at 0.5, and fits a temperature and thresholds.
+
+    ``sensitivity`` and ``cancers_unmarked`` are the aims of ``calibration.fit``.
+    """
 
     names = ("accuracy", "auc", "sensitivity", "specificity", "no_lesion_found")
     task = staticmethod(scorer.diagnosis)
 
+    def __init__(
+        self, sensitivity: float | None = None, cancers_unmarked: float | None = None, **kwargs: Any
+    ) -> None:
+        super().__init__(**kwargs)
+        self.aims = {"sensitivity": sensitivity, "cancers_unmarked": cancers_unmarked}
+
     def logs_marking(self, prediction: Prediction) -> bool:
         return not prediction.locates
 
-    def summarise(self, task: Any) -> dict[str, float]:
-        fitted = {"best_threshold": task.best_threshold(), "temperature": task.temperature()}
-        return super().summarise(task) | (fitted if self.threshold is None else {})
+    def fit(self, records: list[Record], predictions: list[Prediction]) -> dict[str, float]:
+        is_validation = self.threshold is None
+        return calibration.fit(records, predictions, **self.aims) if is_validation else {}

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from mmbus.data.dataset import Dataset, Record
 from mmbus.errors import MmbusError
+from mmbus.evaluation.calibration import fit
 from mmbus.evaluation.columns import Columns
 from mmbus.evaluation.names import refuse
 from mmbus.evaluation.readers import Predictions, read_predictions
-from mmbus.evaluation.scorer import diagnosis
 from mmbus.findings.predictions import Prediction
 from mmbus.io.names import listed
 from mmbus.io.output_kinds import SCORES
@@ -136,5 +136,7 @@ def _with_threshold(
     elif scoring.fold is not None and scoring.part == "test":
         part = [r for r in scoring.dataset.part(scoring.fold, "val") if r.label != "normal"]
         if all(record.id in found.by_id for record in part):
-            threshold = diagnosis(part, [found.by_id[r.id] for r in part]).best_threshold()
+            threshold = fit(part, [found.by_id[r.id] for r in part]).get("best_threshold")
+            if threshold is None:
+                scoring.notes.append("The validation part has too few scans to fit a threshold on.")
     return chosen if threshold is None else [replace(p, threshold=threshold) for p in chosen]

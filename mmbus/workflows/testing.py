@@ -48,7 +48,9 @@ def test(cfg: Config, checkpoint: str | Path, flags: TestFlags) -> Path:
     if flags.out and not flags.out.endswith((".pkl", ".pickle")):
         raise MmbusError("--out must end in .pkl or .pickle.")
     cfg.load_from, cfg.resume = find_checkpoint(checkpoint), False
-    trained = provenance(read_checkpoint(cfg.load_from))
+    stored = read_checkpoint(cfg.load_from)
+    trained, source = provenance(stored), stored.get("meta", {}).get("threshold_source")
+    del stored
     choose_data(cfg, flags.data, flags.fold, trained)
     notes = _caveats(cfg, trained)
     for settings in loader_settings(cfg.test_dataloader):
@@ -69,7 +71,7 @@ def test(cfg: Config, checkpoint: str | Path, flags: TestFlags) -> Path:
     if is_main_process():
         with scores.writing() as draft:
             if (folder / "predictions.json").exists():
-                _report(cfg, folder, draft, notes)
+                _report(cfg, folder, draft, notes, source)
             else:
                 logged = {name: {"value": float(value)} for name, value in figures.items()}
                 write_json(draft / "metrics.json", {"metrics": logged})
@@ -116,7 +118,9 @@ def _caveats(cfg: Config, trained: dict[str, Any]) -> list[str]:
     return notes
 
 
-def _report(cfg: Config, folder: Path, draft: Path, notes: list[str]) -> None:
+def _report(
+    cfg: Config, folder: Path, draft: Path, notes: list[str], threshold_source: str | None
+) -> None:
     """Score the predictions as ``mmbus score`` does."""
     settings = next(loader_settings(cfg.test_dataloader))
     dataset = Dataset(settings["data_root"])
@@ -124,6 +128,7 @@ def _report(cfg: Config, folder: Path, draft: Path, notes: list[str]) -> None:
     records = [record for record in dataset.records if record.id in found]
     name, run = Path(cfg.filename).stem, Path(cfg.load_from).parent
     scoring = Scoring(dataset, settings["fold"], settings["part"], name, run, notes)
+    scoring.threshold_source = threshold_source or scoring.threshold_source
     write_report(draft, scoring, records, [found[record.id] for record in records])
 
 

@@ -134,6 +134,6 @@ def _join(cfg: Config, folder: Path) -> None:
     }
     trained_on = TrainingScans.union(TrainingScans.read(provenance(stage)) for stage in (seg, cls))
     meta = {key: seg["meta"][key] for key in ("dataset_meta", "seed")}
-    meta["threshold"] = cls["meta"].get("threshold")
+    meta |= {key: cls["meta"].get(key) for key in ("threshold", "threshold_source")}
     with staged(folder / BEST) as draft:
         torch.save({"meta": meta | {"mmbus": stamp(cfg, trained_on)}, "state_dict": weights}, draft)

@@ -86,7 +86,9 @@ def test_a_detectors_missed_cancers_head_the_report_beside_its_marked_normals(
     assert (tmp_path / "out/plots/missed_cancers.svg").exists()
 
 
-def test_the_threshold_is_fitted_on_validation_or_given(scored, perfect):
+def test_the_threshold_is_fitted_on_validation_or_given(scored, perfect, monkeypatch):
+    assert scored(perfect, fold=0)["accuracy"] == 0.5  # four scans fit nothing
+    monkeypatch.setattr("mmbus.evaluation.calibration.MIN_PER_CLASS", 1)
     assert scored(perfect)["accuracy"] == 0.5
     assert scored(perfect, fold=0)["accuracy"] == 1
     assert scored(perfect, fold=0, threshold=0.05)["specificity"] == 0
