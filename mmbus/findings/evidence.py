@@ -16,13 +16,15 @@ class Evidence:
     """A detector gives ``detections``, and the other models maps of log-odds.
 
     ``lesion`` has the scan's size. ``malignancy`` has any size, and is (1, 1) for a whole scan.
-    ``presence`` is the probability that the scan holds a lesion at all.
+    ``presence`` is the probability that the scan holds a lesion at all. With
+    ``presence_decides`` it alone says whether the scan has a finding, however faint the map.
     """
 
     detections: list[Lesion] | None = None
     lesion: np.ndarray | None = None
     malignancy: np.ndarray | None = None
     presence: float = 1.0
+    presence_decides: bool = False
 
     @classmethod
     def of_maps(
@@ -41,10 +43,13 @@ def average(members: Sequence[Evidence]) -> Evidence:
         return Evidence(fuse(shares))
     if boxes:
         raise MmbusError("An ensemble takes either detectors or models that give masks, not both.")
+    lesions = [member.lesion for member in members if member.lesion is not None]
+    odds = [member.malignancy for member in members if member.malignancy is not None]
     return Evidence(
-        lesion=_mean_map([member.lesion for member in members]),
-        malignancy=_mean_map([member.malignancy for member in members]),
+        lesion=mean_map(lesions) if lesions else None,
+        malignancy=mean_map(odds) if odds else None,
         presence=float(np.mean([member.presence for member in members])),
+        presence_decides=all(member.presence_decides for member in members),
     )
 
 
@@ -56,9 +61,7 @@ def sigmoid(log_odds: np.ndarray | float) -> np.ndarray:
     return np.exp(-np.logaddexp(0, -log_odds))
 
 
-def _mean_map(maps: Sequence[np.ndarray | None]) -> np.ndarray | None:
-    given = [each for each in maps if each is not None]
-    if not given:
-        return None
-    shape = max(each.shape for each in given)
-    return np.mean([resized(each, shape) for each in given], 0)
+def mean_map(maps: Sequence[np.ndarray]) -> np.ndarray:
+    """Average maps of any sizes, at the largest."""
+    shape = max(each.shape for each in maps)
+    return np.mean([resized(each, shape) for each in maps], 0)
