@@ -2,36 +2,43 @@
 _base_ = ["_base_/busi.py", "_base_/runtime.py"]
 default_scope = "mmseg"
 
-size = 168
+size = 448  # each look resizes or crops a square of this side
 model = dict(
-    type="LesionNet",
+    type="ZoomLesionNet",
     data_preprocessor=dict(type="ScanSegPreprocessor", mean=[0.0], std=[1.0], size_divisor=1),
     backbone=dict(
-        type="TimmViT",
+        type="AnySizeViT",
         name="vit_small_patch14_dinov2",
-        img_size=size,
+        img_size=224,
         out_indices=[2, 5, 8, 10],
         frozen_blocks=4,
         init_cfg=dict(
             type="StrictPretrained", checkpoint="hf://timm/vit_small_patch14_dinov2.lvd142m"
         ),
     ),
-    head=dict(type="LesionHead", in_channels=[384] * 4, bar=2.0),
+    head=dict(
+        type="LesionHead",
+        in_channels=[384] * 4,
+        image_channels=3,
+        norm_cfg=dict(type="GN", num_groups=4),
+    ),
+    sizes=[168, 224],
+    close_up_sizes=[112, 112, 168],
+    presence_cut=-2.0,
+    test_cfg=dict(sizes=[224, 168], close_up_size=112, quick_size=168, box_sizes=[168, 168]),
 )
 
 load = [
     dict(type="LoadImageFromFile"),
     dict(type="mmseg.LoadLesionMask"),
-    dict(type="mmseg.GreySquare", size=2 * size),
+    dict(type="mmseg.GreySquare", size=size),
 ]
 pack = dict(type="mmseg.PackSegInputs", meta_keys=["img_path", "ori_shape", "img_shape", "label"])
 train_pipeline = [
     dict(type="mmseg.Cached", transforms=load),
-    dict(type="mmseg.CutColumns", prob=0.4),
-    dict(type="mmseg.RandomMarks", prob=0.3),
-    dict(type="mmseg.RandomCloseUp", prob=0.25),
-    dict(type="mmseg.RandomView", size=size),
-    dict(type="mmseg.RandomScanner", prob=0.5, shadows=0.35, fade=0.2),
+    dict(type="mmseg.RandomMarks", prob=0.2),
+    dict(type="mmseg.RandomView", size=size, zoom=(0.8, 1.6)),
+    dict(type="mmseg.RandomScanner", prob=0.5, shadows=0.2, fade=0.2),
     pack,
 ]
 test_pipeline = [dict(type="LoadImageFromFile"), dict(type="mmseg.GreySquare", size=size), pack]
@@ -47,7 +54,7 @@ test_dataloader = val_dataloader
 val_evaluator = [
     dict(type="DetectionMetric"),
     dict(type="SegmentationMetric"),
-    dict(type="DiagnosisMetric"),
+    dict(type="DiagnosisMetric", sensitivity=0.9, cancers_unmarked=0.02),
 ]
 test_evaluator = val_evaluator
 

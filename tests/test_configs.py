@@ -77,11 +77,13 @@ def test_the_headline_detector_is_the_papers():
 def test_a_config_validates_and_tests_on_the_right_parts_in_one_way(name):
     cfg = load_config(name)
     for stage in [assemble(cfg).seg, assemble(cfg).cls] if is_pipeline(cfg) else [cfg]:
-        datasets = [stage[f"{part}_dataloader"].dataset for part in ("train", "val", "test")]
-        trains_on = "train+test" if name == "lesionnet_shipped_busi" else "train"
-        assert [dataset.part for dataset in datasets] == [trains_on, "val", "test"]
-        assert datasets[1].pipeline == datasets[2].pipeline
-        assert stage.get("test_pipeline", datasets[2].pipeline) == datasets[2].pipeline
+        train, val, test = (stage[f"{part}_dataloader"] for part in ("train", "val", "test"))
+        if name == "lesionnet_shipped_busi":
+            assert (train.dataset.part, val) == ("train+val+test", None)
+            continue
+        assert [each.dataset.part for each in (train, val, test)] == ["train", "val", "test"]
+        assert val.dataset.pipeline == test.dataset.pipeline
+        assert stage.get("test_pipeline", test.dataset.pipeline) == test.dataset.pipeline
 
 
 def test_a_users_config_inherits_from_an_installed_one(tmp_path):

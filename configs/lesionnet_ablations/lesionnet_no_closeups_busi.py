@@ -1,4 +1,4 @@
-# No training on close-ups.
+# No close-ups, in training or in testing. So it does not learn to use a box either.
 _base_ = "../lesionnet_busi.py"
 
-_base_.train_dataloader.dataset.pipeline[3].prob = 0
+model = dict(close_up_share=0, test_cfg=dict(close_up_size=None))

@@ -1,4 +1,5 @@
 # No callipers or text are painted on.
 _base_ = "../lesionnet_busi.py"
 
-_base_.train_dataloader.dataset.pipeline[2].prob = 0
+train_pipeline = [step for step in _base_.train_pipeline if step["type"] != "mmseg.RandomMarks"]
+train_dataloader = dict(dataset=dict(pipeline=train_pipeline))

@@ -1,4 +1,5 @@
 # No other scanners are mimicked.
 _base_ = "../lesionnet_busi.py"
 
-_base_.train_dataloader.dataset.pipeline[5].update(prob=0, shadows=0, fade=0)
+train_pipeline = [step for step in _base_.train_pipeline if step["type"] != "mmseg.RandomScanner"]
+train_dataloader = dict(dataset=dict(pipeline=train_pipeline))

@@ -7,6 +7,7 @@ from mmbus.engine.settings import walk
 _IGNORED = {
     "ECA": ("kernel_size",),
     "EnhancedUNetHead": ("act_cfg", "conv_cfg"),
+    "LesionNet": ("neck", "init_cfg", "train_cfg", "test_cfg", "pretrained"),
     "PooledFPN": ("add_extra_convs", "relu_before_extra_convs"),
 }
 

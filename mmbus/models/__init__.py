@@ -1,5 +1,6 @@
 """Registered modules, one idea to a file."""
 
+from mmbus.models.backbones.any_size_vit import AnySizeViT
 from mmbus.models.backbones.densenet_trunk import DenseNetTrunk
 from mmbus.models.backbones.dual import DualBackbone
 from mmbus.models.backbones.fused_pvt import FusedPVT
@@ -25,3 +26,4 @@ from mmbus.models.onnx_weights import read_export
 from mmbus.models.preprocessors import ScanDetPreprocessor, ScanSegPreprocessor
 from mmbus.models.ucapsnet import UCapsNet
 from mmbus.models.weights import StrictPretrained
+from mmbus.models.zoom_lesionnet import ZoomLesionNet

@@ -23,7 +23,11 @@ class ScanModel(nn.Module):
         pipeline = cfg.test_dataloader.dataset.pipeline
         return {"scope": cfg.default_scope, "model": cfg.model, "pipeline": pipeline}
 
-    def forward(self, scan: np.ndarray, **given: Any) -> Any:
-        """Return the library's data sample for an (H, W, 3) scan in BGR order."""
+    def forward(self, scan: np.ndarray, request: dict[str, Any] | None = None, **given: Any) -> Any:
+        """Return the library's data sample for an (H, W, 3) scan in BGR order.
+
+        The pipeline gets what is ``given``, and the model finds ``request`` in the sample.
+        """
         packed = self.pipeline({"img": scan, **given})
+        packed["data_samples"].set_metainfo(request or {})
         return self.model.test_step({key: [value] for key, value in packed.items()})[0]

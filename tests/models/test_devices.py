@@ -1,5 +1,6 @@
 """Each family's loss on fake CUDA tensors, which have a device and a shape but no values."""
 
+import numpy as np
 import pytest
 import torch
 from support import training_batch
@@ -7,6 +8,7 @@ from torch._subclasses.fake_tensor import FakeTensorMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from mmbus.engine.settings import load_config
+from mmbus.models import zoom_lesionnet
 from mmbus.models.heads import sampling
 
 pytestmark = pytest.mark.skipif(
@@ -44,6 +46,8 @@ def loss_on_cuda(name, data):
 def test_the_loss_stays_on_the_gpu(name, data, monkeypatch):
     # mmseg's pixel accuracy, which the head drops, has a shape that depends on values.
     monkeypatch.setattr("mmseg.models.decode_heads.decode_head.accuracy", lambda *_, **__: None)
+    # LesionNet reads its maps on the host, to place its close-ups.
+    monkeypatch.setattr(zoom_lesionnet, "_arrays", lambda maps: np.ones(maps[:, 0].shape, bool))
     assert {loss.device.type for loss in loss_on_cuda(name, data).values()} == {"cuda"}
 
 

@@ -1,19 +1,63 @@
 import pytest
 import torch
-from support import build, figures, square
+from scipy.special import logit
+from support import build, figures, square, training_batch
 
+from mmbus.engine.hooks.calibration import calibrate
 from mmbus.engine.optim import FusedAdamW
+from mmbus.engine.settings import load_config
 from mmbus.findings.decoding import decide
 from mmbus.inference.backends.checkpoint import CheckpointModel
 from mmbus.io.images import read_scan, to_bgr
 from mmbus.models.heads.lesion import Logits
 
 
-def test_it_learns_phantoms_and_is_calibrated(lesionnet):
+def test_it_learns_phantoms_and_tells_their_classes_apart(lesionnet):
+    found = figures(lesionnet[1])
+    assert found["dice"] > 0.6 and found["cancers_unmarked"] == 0 and found["auc"] > 0.8
+
+
+def test_a_handful_of_validation_scans_fits_nothing_and_the_report_says_so(lesionnet):
     run, tested = lesionnet
     model = CheckpointModel(run)
-    assert figures(tested)["dice"] > 0.6
-    assert model.network.model.head.temperature != 1 and 0 < model.threshold < 1
+    assert (model.network.model.head.temperature, model.threshold) == (1, 0.5)
+    assert "validation had too few scans" in (tested / "report.html").read_text("utf-8")
+
+
+def test_calibrating_moves_the_probabilities_and_the_lesion_threshold(lesionnet, data):
+    model, scan = CheckpointModel(lesionnet[0]), to_bgr(read_scan(data.records[0].image))
+    before = decide(model(scan))
+    fitted = {"temperature": 2.0, "best_threshold": 0.2, "lesion_threshold": before.lesion_score}
+    assert calibrate(model.network.model, fitted) == pytest.approx(1 / 3)
+    after = decide(model(scan))
+    assert after.lesion_score == pytest.approx(0.5, abs=1e-3)
+    p_malignant = after.p_malignant or after.p_if_missed
+    assert logit(p_malignant) == pytest.approx(logit(before.p_malignant) / 2, abs=1e-3)
+
+
+def test_a_neck_and_other_losses_come_from_the_config(data):
+    neck = dict(type="mmdet.ChannelMapper", in_channels=[48], out_channels=8)
+    mine = dict(type="LesionDiceLoss", loss_name="loss_mine")
+    options = {"model.neck": neck, "model.head.in_channels": [8], "model.head.loss_decode": mine}
+    model, batch = training_batch(load_config("lesionnet_demo", options), data)
+    losses = model(**model.data_preprocessor(batch, training=True), mode="loss")
+    assert "loss_mine" in losses and "loss_dice" not in losses
+    losses["loss_mine"].backward()
+    assert all(weight.grad is not None for weight in model.neck.parameters())
+
+
+def test_an_unknown_key_is_refused():
+    with pytest.raises(TypeError, match="nekc"):
+        build(load_config("lesionnet_demo", {"model.nekc": {}}).model, "mmseg")
+
+
+def test_any_size_vit_is_timms_at_its_own_size():
+    settings = dict(name="vit_small_patch14_dinov2", embed_dim=12, img_size=42, out_indices=[0, 1])
+    own, timms = (build(dict(settings, type=kind)) for kind in ("AnySizeViT", "TimmViT"))
+    own.load_state_dict(timms.state_dict())
+    images = torch.randn(2, 3, 42, 42)
+    torch.testing.assert_close(own(images), timms(images))
+    assert own(torch.zeros(1, 3, 70, 70))[0].shape == (1, 12, 5, 5)
 
 
 def test_perfect_logits_lose_nothing_and_a_normal_scan_has_no_diagnosis():
@@ -23,7 +67,7 @@ def test_perfect_logits_lose_nothing_and_a_normal_scan_has_no_diagnosis():
     logits = Logits(60 * masks - 30, torch.full((2, 1, 4, 4), 30.0), torch.tensor([30.0, -30.0]))
     assert sum(head.loss(logits, masks, torch.tensor([1.0, 0.0])).values()) < 1e-4
     wrong = head.loss(logits, masks, torch.tensor([0.0, 0.0]))
-    assert wrong["loss_diagnosis"] == pytest.approx(30 * head.weights[0], rel=1e-3)
+    assert wrong["loss_diagnosis"] == pytest.approx(30 * head.diagnosis_weight, rel=1e-3)
 
 
 def test_a_faint_mask_does_not_pass_the_bar():

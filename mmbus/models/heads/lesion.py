@@ -4,18 +4,30 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from mmcv.cnn import ConvModule
 from mmengine.model import BaseModule
+from mmengine.registry import MODELS
 from timm.layers import LayerNorm2d
 from torch import Tensor, nn
 from torch.nn import functional as F
 
 from mmbus.models.heads.enhanced_unet import DecoderBlock
-from mmbus.models.losses.dice import LesionDiceLoss
 from mmbus.registry import register
 
-_NORM = {"type": "BN"}
+Settings = dict[str, Any]
+_BATCH_NORM = {"type": "BN"}
+_BINARY_LOSS = {"type": "mmdet.CrossEntropyLoss", "use_sigmoid": True}
+_MASK_LOSSES = (
+    {
+        "type": "mmseg.CrossEntropyLoss",
+        "use_sigmoid": True,
+        "avg_non_ignore": True,
+        "loss_name": "loss_mask",
+    },
+    {"type": "mmseg.LesionDiceLoss"},
+)
 _STEEPNESS, _PRESENCE_SHARE = 2.0, 0.1
 
 
@@ -25,6 +37,11 @@ class Logits(NamedTuple):
     lesion: Tensor
     malignancy: Tensor
     presence: Tensor
+
+    def of_one_scan(self) -> tuple[np.ndarray, np.ndarray, float]:
+        """Return a batch of one as two (H, W) arrays and a number."""
+        lesion, malignancy, presence = (each.detach().cpu().numpy() for each in self)
+        return lesion[0, 0], malignancy[0, 0], float(presence[0])
 
 
 @register("MODELS", "mmseg")
@@ -38,39 +55,51 @@ class LesionHead(BaseModule):
     Args:
         in_channels: The width of each of the encoder's maps.
         widths: The decoder's width at strides 2, 4 and 8, and then that of the fused maps.
+        image_channels: The planes of the image: the scan, and any that describe a box on it.
+        norm_cfg: The decoder's normalisation.
+        loss_decode: mmseg's losses for the mask, each with a ``loss_name`` of its own.
+        loss_diagnosis, loss_presence: mmdet's losses for one log-odds per scan.
         smoothing: Label smoothing of the diagnosis.
         diagnosis_weight, presence_weight: The weights of those losses beside the mask's.
-        bar: How sure a mask must be for the scan to count as holding a lesion, in mean log-odds.
-            With ``None`` the presence output decides alone.
+        bar: The mean log-odds that a mask needs for the scan to count as holding a lesion. This
+            misses cancers with ill-defined margins. With ``None`` the presence output decides.
     """
 
     def __init__(
         self,
         in_channels: Sequence[int],
         widths: Sequence[int] = (16, 32, 64, 128),
+        image_channels: int = 1,
+        norm_cfg: Settings = _BATCH_NORM,
+        loss_decode: Settings | Sequence[Settings] = _MASK_LOSSES,
+        loss_diagnosis: Settings = _BINARY_LOSS,
+        loss_presence: Settings = _BINARY_LOSS,
         smoothing: float = 0.05,
         diagnosis_weight: float = 0.5,
         presence_weight: float = 0.5,
         bar: float | None = None,
-        init_cfg: dict[str, Any] | None = None,
+        init_cfg: Settings | None = None,
     ) -> None:
         super().__init__(init_cfg)
         self.smoothing, self.bar = smoothing, bar
-        self.weights = diagnosis_weight, presence_weight
+        self.diagnosis_weight, self.presence_weight = diagnosis_weight, presence_weight
         self.norms = nn.ModuleList(LayerNorm2d(channels) for channels in in_channels)
         self.fuse = nn.ModuleList(nn.Conv2d(channels, widths[-1], 1) for channels in in_channels)
         self.details = nn.ModuleList(
-            ConvModule(narrow, wide, 3, stride=2, padding=1, norm_cfg=_NORM)
-            for narrow, wide in pairwise([1, *widths[:-1]])
+            ConvModule(narrow, wide, 3, stride=2, padding=1, norm_cfg=norm_cfg)
+            for narrow, wide in pairwise([image_channels, *widths[:-1]])
         )
         self.blocks = nn.ModuleList(
-            DecoderBlock(deep, width, width, 0, _NORM) for width, deep in pairwise(widths)
+            DecoderBlock(deep, width, width, 0, norm_cfg) for width, deep in pairwise(widths)
         )
         self.lesion = nn.Conv2d(widths[0], 1, 1)
         self.malignancy = nn.Conv2d(in_channels[-1], 1, 1)
         self.presence = nn.Conv2d(2 * in_channels[-1], 1, 1)
         nn.init.constant_(self.lesion.bias, -2.5)  # lesions cover about a twelfth of the scans
-        self.dice = LesionDiceLoss()
+        mask_losses = [loss_decode] if isinstance(loss_decode, dict) else loss_decode
+        self.loss_decode = nn.ModuleList(MODELS.build(each) for each in mask_losses)
+        self.loss_diagnosis = MODELS.build(loss_diagnosis)
+        self.loss_presence = MODELS.build(loss_presence)
         self.register_buffer("temperature", torch.ones(()))
 
     def forward(self, images: Tensor, maps: Sequence[Tensor]) -> Logits:
@@ -91,7 +120,7 @@ class LesionHead(BaseModule):
         return Logits(lesion, self.malignancy(last).float(), presence)
 
     def calibrated(self, logits: Logits) -> Logits:
-        """On other hospitals' scans, a sure mask is a better sign of a lesion than presence."""
+        """Apply the temperature, and any ``bar``."""
         lesion, malignancy, presence = logits
         if self.bar is not None:
             sureness = lesion.relu().sum((1, 2, 3)) / (lesion > 0).sum((1, 2, 3)).clamp(min=1)
@@ -100,20 +129,30 @@ class LesionHead(BaseModule):
 
     def loss(self, logits: Logits, masks: Tensor, malignant: Tensor) -> dict[str, Tensor]:
         """``masks`` is (B, 1, H, W), and ``malignant`` (B,). Both are of 0.0 and 1.0."""
-        lesion, present = _resized(logits.lesion, masks), masks.flatten(1).amax(1)
-        # Pooling over the predicted mask too prepares the map for what it will meet.
-        where = masks + lesion.detach().sigmoid()
-        odds = (_resized(logits.malignancy, masks) * where).sum((1, 2, 3))
-        odds = odds / where.sum((1, 2, 3)).clamp(min=1)
+        present = masks.flatten(1).amax(1)
         target = malignant * (1 - 2 * self.smoothing) + self.smoothing
-        diagnosis = F.binary_cross_entropy_with_logits(odds, target, present, reduction="sum")
-        presence = F.binary_cross_entropy_with_logits(logits.presence, present)
-        return {
-            "loss_mask": F.binary_cross_entropy_with_logits(lesion, masks),
-            "loss_dice": self.dice(lesion, masks),
-            "loss_diagnosis": self.weights[0] * diagnosis / present.sum().clamp(min=1),
-            "loss_presence": self.weights[1] * presence,
+        diagnosis = self.loss_diagnosis(
+            _pooled_malignancy(logits, masks), target, present, present.sum().clamp(min=1)
+        )
+        presence = self.loss_presence(logits.presence, present)
+        return self.mask_loss(logits, masks) | {
+            "loss_diagnosis": self.diagnosis_weight * diagnosis,
+            "loss_presence": self.presence_weight * presence,
         }
+
+    def mask_loss(self, logits: Logits, masks: Tensor) -> dict[str, Tensor]:
+        lesion, target = _resized(logits.lesion, masks), masks[:, 0].long()
+        losses: dict[str, Tensor] = {}
+        for loss in self.loss_decode:
+            losses[loss.loss_name] = losses.get(loss.loss_name, 0) + loss(lesion, target)
+        return losses
+
+
+def _pooled_malignancy(logits: Logits, masks: Tensor) -> Tensor:
+    """The map's mean over the true mask and over the predicted one, which a test will use."""
+    where = masks + _resized(logits.lesion.detach(), masks).sigmoid()
+    total = (_resized(logits.malignancy, masks) * where).sum((1, 2, 3))
+    return total / where.sum((1, 2, 3)).clamp(min=1)
 
 
 def _resized(maps: Tensor, like: Tensor) -> Tensor:
