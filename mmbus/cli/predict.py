@@ -20,7 +20,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--fold", type=int, metavar="K", help="of a data set (default: all scans)")
     parser.add_argument("--part", choices=["train", "val", "test", "all"], help="default: test")
     parser.add_argument(
-        "--pixel-mm", type=float, metavar="MM", help="a pixel's size, for scans that don't give it"
+        "--pixel-mm", type=float, metavar="MM", help="a pixel's width, for scans that don't give it"
+    )
+    pointing = parser.add_mutually_exclusive_group()
+    pointing.add_argument(
+        "--box",
+        type=float,
+        nargs=4,
+        action="append",
+        default=[],
+        metavar=("X1", "Y1", "X2", "Y2"),
+        help="outline and diagnose the lesion in this box, in pixels; repeat it for several",
+    )
+    pointing.add_argument(
+        "--boxes", type=Path, metavar="TABLE", help="the same from a table: image, x1, y1, x2, y2"
     )
     parser.add_argument("--explain", action="store_true", help="add heat maps (50 times slower)")
     parser.add_argument("--overwrite", action="store_true", help="replace earlier predictions")

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from PIL import Image
 
 from mmbus.data.dataset import Dataset, is_dataset
 from mmbus.errors import MmbusError
+from mmbus.inference.user_boxes import UserBox
 from mmbus.io.files import visible_files
 from mmbus.io.images import from_array
 from mmbus.io.scans import Scan, holds_scan, read_frames, stem
@@ -22,20 +23,33 @@ _MASK_ENDING = re.compile(r"_mask(_\d+)?$", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Item:
-    """A file or an array. ``id`` is its id in a data set."""
+    """A file or an array. ``id`` is its id in a data set, and ``boxes`` are the user's."""
 
     source: str
     content: Path | np.ndarray
     id: str | None = None
     pixel_mm: float | None = None
+    boxes: Sequence[UserBox] = ()
 
     def scans(self) -> Iterator[Scan]:
-        """Yield its frames. ``pixel_mm`` serves those that have no spacing of their own."""
-        given = [Region.everywhere(self.pixel_mm, self.pixel_mm)] if self.pixel_mm else []
-        content = self.content
+        """Yield its frames. ``pixel_mm``, a pixel's width, serves those without a spacing."""
+        content, frames_seen = self.content, set()
         frames = read_frames(content) if isinstance(content, Path) else [Scan(from_array(content))]
         for scan in frames:
-            yield replace(scan, regions=scan.regions or given)
+            self.boxes_in(scan)  # a box that misses the scan is an error of this file alone
+            frames_seen.add(scan.frame or 0)
+            if self.pixel_mm and not scan.regions:
+                given = Region.everywhere(self.pixel_mm, self.pixel_mm * scan.pixel_aspect)
+                scan = replace(scan, regions=[given])
+            yield scan
+        if missing := {box.frame or 0 for box in self.boxes if box.frame} - frames_seen:
+            raise MmbusError(
+                f"{self.source} has no frame {min(missing)}, for which a box is given."
+            )
+
+    def boxes_in(self, scan: Scan) -> list[list[float]]:
+        own = [box for box in self.boxes if box.frame in (None, scan.frame or 0)]
+        return [box.within(scan.pixels.shape, self.source) for box in own]
 
 
 def find_items(

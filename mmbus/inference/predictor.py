@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -15,13 +16,14 @@ from PIL import Image
 from mmbus.catalog import SHIPPED, WEIGHTS
 from mmbus.data.training_scans import TrainingScans
 from mmbus.errors import MmbusError
-from mmbus.findings.decoding import decide
+from mmbus.findings.decoding import decide, decide_boxed
 from mmbus.findings.evidence import Evidence, average
 from mmbus.findings.predictions import Prediction
 from mmbus.inference.backends.exported import ExportedModel, find_export
 from mmbus.inference.explain import heat_map
 from mmbus.inference.inputs import Input, Item, find_items
 from mmbus.inference.results import Result
+from mmbus.inference.user_boxes import parse_boxes
 from mmbus.io.images import to_bgr
 from mmbus.io.scans import Scan
 
@@ -32,8 +34,12 @@ MAX_THREADS = 4
 class Model(Protocol):
     threshold: float | None
     trained_on: TrainingScans
+    takes_boxes: bool
 
-    def __call__(self, bgr: np.ndarray) -> Evidence: ...
+    def __call__(
+        self, bgr: np.ndarray, box: Sequence[float] | None = None, quick: bool = False
+    ) -> Evidence:
+        """``box`` points at a lesion. ``quick`` asks for the speed that a cine loop needs."""
 
 
 class Predictor:
@@ -53,27 +59,56 @@ class Predictor:
         scans: Input | Iterable[Input],
         explain: bool = False,
         pixel_mm: float | None = None,
+        box: Any = None,
     ) -> Any:
-        """Return a :class:`Result` for one image, or a list for a list, folder or cine loop."""
+        """Return a :class:`Result` for one image, or a list for a list, folder or cine loop.
+
+        ``box`` is x1, y1, x2, y2 around a lesion, or a list of such. Each gives one finding.
+        """
         if not isinstance(scans, str | os.PathLike | np.ndarray | Image.Image):
-            return list(self.stream(scans, explain, pixel_mm))
-        results = list(self.stream([scans], explain, pixel_mm))
+            return list(self.stream(scans, explain, pixel_mm, box))
+        results = list(self.stream([scans], explain, pixel_mm, box))
         is_folder = isinstance(scans, str | os.PathLike) and Path(scans).is_dir()
-        return results if is_folder or len(results) != 1 else results[0]
+        is_still = len(results) == 1 and results[0].frame is None
+        return results[0] if is_still and not is_folder else results
 
     def stream(
-        self, scans: Iterable[Input], explain: bool = False, pixel_mm: float | None = None
+        self,
+        scans: Iterable[Input],
+        explain: bool = False,
+        pixel_mm: float | None = None,
+        box: Any = None,
     ) -> Iterator[Result]:
         """Yield the results in order, with only a few scans in memory."""
         items = find_items([scans] if isinstance(scans, str | Path) else scans, pixel_mm=pixel_mm)
+        if box is not None:
+            self.require_boxes()
+            boxes = parse_boxes(box)
+            items = (replace(item, boxes=boxes) for item in items)
         jobs = ((item, scan, explain) for item in items for scan in item.scans())
         return ahead(self.result, jobs)
 
+    def require_boxes(self) -> None:
+        for run, model in zip(self.about["models"], self.models, strict=True):
+            if not model.takes_boxes:
+                raise MmbusError(
+                    f"{run} cannot outline the lesion in a box. The shipped model can, and so can "
+                    "one trained from today's lesionnet_busi."
+                )
+
     def result(self, item: Item, scan: Scan, explain: bool = False) -> Result:
-        def predict(bgr: np.ndarray) -> Prediction:
+        boxes = item.boxes_in(scan)
+
+        def examine(bgr: np.ndarray, box: Sequence[float] | None = None) -> Evidence:
             with self._turn:  # a network takes all cores, while other threads read and draw
-                members = [model(bgr) for model in self.models]
-            return decide(average(members), self.threshold, scan.regions)
+                members = [model(bgr, box, quick=scan.frame is not None) for model in self.models]
+            return average(members)
+
+        def predict(bgr: np.ndarray) -> Prediction:
+            if not boxes:
+                return decide(examine(bgr), self.threshold, scan.regions)
+            per_box = [examine(bgr, box) for box in boxes]
+            return decide_boxed(per_box, self.threshold, scan.regions)
 
         bgr = to_bgr(scan.pixels)
         found = predict(bgr)
@@ -84,6 +119,7 @@ class Predictor:
             id=item.id,
             scan=scan.pixels,
             heat=heat_map(bgr, found, predict) if explain else None,
+            given_boxes=boxes,
             about=self.about,
         )
 

@@ -23,6 +23,7 @@ class Result(Prediction):
     """A :class:`Prediction` with its ``scan``, which is uint8, grey or RGB.
 
     ``frame`` counts from 0 in a cine loop. ``heat`` is what ``explain`` adds: a map from 0 to 1.
+    ``given_boxes`` are the user's, one for each of its lesions.
     """
 
     source: str
@@ -30,6 +31,7 @@ class Result(Prediction):
     id: str | None = None
     scan: np.ndarray = field(repr=False)
     heat: np.ndarray | None = field(default=None, repr=False)
+    given_boxes: list[list[float]] = field(default_factory=list)
     about: dict[str, Any] = field(default_factory=dict, repr=False)
 
     def plot(self) -> Image.Image:
@@ -53,9 +55,11 @@ class Result(Prediction):
     def write(self, outputs: Outputs, name: str) -> dict[str, Any]:
         """Write its pictures, and return its entry in ``predictions.json``."""
         height, width = self.scan.shape[:2]
-        entry = {"id": self.id, "source": self.source, "frame": self.frame}
+        entry: dict[str, Any] = {"id": self.id, "source": self.source, "frame": self.frame}
         entry |= {"width": width, "height": height, "hash": pixel_hash(self.scan)}
         entry |= store(self, outputs.folder, name)
+        if self.given_boxes:
+            entry["given_boxes"] = self.given_boxes
         overlay = outputs.picture("overlays", name, draw_result(self.scan, self))
         heatmap = None
         if self.heat is not None:

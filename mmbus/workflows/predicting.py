@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from mmbus.errors import MmbusError
 from mmbus.findings.predictions import NOTICE
 from mmbus.inference.inputs import Item, find_items
 from mmbus.inference.predictor import Predictor, ahead
+from mmbus.inference.user_boxes import parse_boxes, read_boxes
 from mmbus.inference.writers.folder import GALLERY, writing
 from mmbus.io.names import listed
 from mmbus.io.output_kinds import PREDICTIONS
@@ -27,6 +28,8 @@ class PredictFlags:
     fold: int | None = None
     part: str | None = None
     pixel_mm: float | None = None
+    box: Sequence[Sequence[float]] = ()
+    boxes: Path | None = None
     explain: bool = False
     overwrite: bool = False
 
@@ -42,6 +45,9 @@ def predict(inputs: Sequence[Path], out: Path, flags: PredictFlags) -> None:
     if not items:
         raise MmbusError(f"There are no scans in {listed(inputs)}.")
     predictor = Predictor(flags.model)
+    if flags.box or flags.boxes:
+        predictor.require_boxes()
+        items = _with_boxes(items, flags)
 
     with writing(target, predictor.about) as outputs:
 
@@ -85,3 +91,15 @@ def predict(inputs: Sequence[Path], out: Path, flags: PredictFlags) -> None:
     if reasons:
         heading = f"{len(reasons)} of {len(items)} files could not be read:"
         raise MmbusError("\n  ".join([heading, *reasons]))
+
+
+def _with_boxes(items: list[Item], flags: PredictFlags) -> list[Item]:
+    if not flags.boxes:
+        if len(items) > 1:
+            raise MmbusError("--box is for one file. For several, give a table with --boxes.")
+        return [replace(items[0], boxes=parse_boxes(flags.box))]
+    names = [[item.source, item.id] if item.id else [item.source] for item in items]
+    boxes = read_boxes(flags.boxes, names)
+    if others := [item.source for index, item in enumerate(items) if index not in boxes]:
+        print(f"Without a box, so searched whole ({len(others)}): {listed(others)}")
+    return [replace(item, boxes=boxes.get(index, ())) for index, item in enumerate(items)]

@@ -1,5 +1,6 @@
 """A checkpoint of any model family, run on PyTorch."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +37,10 @@ class CheckpointModel:
         self.network.model.load_state_dict(checkpoint["state_dict"])
         self.network.model.to(device or get_device())
         self.network.eval()
+        self.takes_boxes = hasattr(self.network.model, "looks")
 
-    def __call__(self, bgr: np.ndarray) -> Evidence:
+    def __call__(
+        self, bgr: np.ndarray, box: Sequence[float] | None = None, quick: bool = False
+    ) -> Evidence:
         with torch.no_grad():
-            return to_evidence(self.network(bgr).to_dict())
+            return to_evidence(self.network(bgr, {"box": box, "quick": quick}).to_dict())

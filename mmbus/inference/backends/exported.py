@@ -1,5 +1,6 @@
 """An export, run on ONNX Runtime. ``docs/predicting.md`` describes its files."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from mmbus.data.training_scans import TrainingScans
 from mmbus.errors import MmbusError
 from mmbus.findings.boxes import suppress
 from mmbus.findings.evidence import Evidence, resized
+from mmbus.findings.looks import Looks
 from mmbus.findings.predictions import Lesion
 from mmbus.io.files import read_json
 
@@ -47,8 +49,14 @@ class ExportedModel:
         self.trained_on = TrainingScans.read(self.recipe)
         self.steps = self.recipe["networks"]
         self.sessions = {name: _session(folder / f"{name}.onnx") for name in self.steps}
+        self.takes_boxes = "looks" in self.recipe
 
-    def __call__(self, bgr: np.ndarray) -> Evidence:
+    def __call__(
+        self, bgr: np.ndarray, box: Sequence[float] | None = None, quick: bool = False
+    ) -> Evidence:
+        if "looks" in self.recipe:
+            square = grey_square(bgr, self.steps["lesionnet"]["size"])
+            return Looks(**self.recipe["looks"]).examine(self._look, square, bgr.shape, box, quick)
         if "detector" in self.steps:
             return Evidence(self._detect(bgr))
         if "lesionnet" in self.steps:
@@ -60,6 +68,9 @@ class ExportedModel:
 
     def _run(self, name: str, bgr: np.ndarray, mask: np.ndarray | None = None) -> list[Any]:
         return self.sessions[name].run(None, {"image": feed(self.steps[name], bgr, mask)})
+
+    def _look(self, view: np.ndarray, planes: np.ndarray) -> Any:
+        return self.sessions["lesionnet"].run(None, {"image": view[..., None], "box": planes})
 
     def _detect(self, bgr: np.ndarray) -> list[Lesion]:
         limits, (boxes, scores) = self.recipe["detections"], self._run("detector", bgr)
