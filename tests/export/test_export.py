@@ -5,7 +5,7 @@ from support import predictions, python
 
 import mmbus
 from mmbus.errors import MmbusError
-from mmbus.export import graphs
+from mmbus.export.adapters.ucapsnet import SegmenterGraph
 from mmbus.export.exporter import ExportFlags, export
 from mmbus.inference.backends.checkpoint import CheckpointModel
 from mmbus.io.images import read_scan
@@ -49,8 +49,8 @@ def test_int8_and_fewer_proposals(detector, pair, tmp_path, monkeypatch):
 
 
 def test_an_export_that_disagrees_is_not_left(pair, tmp_path, monkeypatch):
-    forward = graphs.SegmenterGraph.forward
-    monkeypatch.setattr(graphs.SegmenterGraph, "forward", lambda *a: forward(*a).flip(1))
+    forward = SegmenterGraph.forward
+    monkeypatch.setattr(SegmenterGraph, "forward", lambda *a: forward(*a).flip(1))
     with pytest.raises(MmbusError, match="differs from PyTorch"):
         export(pair[0] / "seg", tmp_path / "out", ExportFlags())
     assert not any(tmp_path.iterdir())

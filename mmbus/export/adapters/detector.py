@@ -1,74 +1,57 @@
-"""The networks as they are exported. Each takes one resized uint8 (H, W, C) image, in BGR order."""
+"""Faster R-CNN on a feature pyramid."""
 
-from typing import Any
+from pathlib import Path
+from typing import Any, ClassVar
 
 import torch
 import torchvision
+from mmdet.models import FasterRCNN
 from mmdet.models.task_modules.coders.delta_xywh_bbox_coder import delta2bbox
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional as F
 
-from mmbus.models.heads.capsule import CapsuleHead
-from mmbus.models.heads.routing import EPSILON
+from mmbus.errors import MmbusError
+from mmbus.export.adapters.graph import Graph, Job, graphs_of
+from mmbus.export.quantise import fold_constants, quantise_products
+from mmbus.models.scan_model import ScanModel
 
 
-class Graph(nn.Module):
-    """``outputs`` names what ``forward`` returns."""
-
-    outputs: tuple[str, ...]
-
-    def __init__(self, model: nn.Module) -> None:
-        super().__init__()
-        self.model = model
-
-    def normalised(self, image: Tensor) -> Tensor:
-        settings = self.model.data_preprocessor
-        pixels = image.float().permute(2, 0, 1)[None]
-        flags = ("_channel_conversion", "channel_conversion", "to_rgb")
-        if any(getattr(settings, flag, False) for flag in flags):
-            pixels = pixels[:, [2, 1, 0]]
-        return (pixels - settings.mean) / settings.std if hasattr(settings, "mean") else pixels
-
-
-class LesionNetGraph(Graph):
-    """Log-odds: two maps over the image, and one number."""
-
-    outputs = ("lesion", "malignancy", "presence")
-
-    def forward(self, image: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        lesion, malignancy, presence = self.model(self.normalised(image))
-        return lesion[0, 0], malignancy[0, 0], presence[0]
-
-
-class SegmenterGraph(Graph):
-    """A map of log-odds, above 0 on the lesion."""
-
-    outputs = ("lesion",)
-
-    def forward(self, image: Tensor) -> Tensor:
-        logits = self.model(self.normalised(image))
-        logits = F.interpolate(logits, image.shape[:2], mode="bilinear")[0]
-        if self.model.out_channels > 1:
-            return logits[1] - logits[0]
-        return logits[0] - float(torch.tensor(self.model.decode_head.threshold).logit())
-
-
-class ClassifierGraph(Graph):
-    """The log-odds of malignancy."""
-
-    outputs = ("malignancy",)
-
-    def forward(self, image: Tensor) -> Tensor:
-        scores = self.model.head(self.model.extract_feat(self.normalised(image)))[0]
-        if isinstance(self.model.head, CapsuleHead):
-            scores = (scores + EPSILON).log()
-        return scores[1] - scores[0]
+@graphs_of.register(FasterRCNN)
+def _faster_rcnn(model: FasterRCNN, network: ScanModel) -> list[Graph]:
+    if model.roi_head.with_shared_head:
+        raise MmbusError(
+            "Only a Faster R-CNN on a pyramid can be exported, and this is a C4 model."
+        )
+    return [DetectorGraph(network)]
 
 
 class DetectorGraph(Graph):
     """Faster R-CNN before its last NMS: (N, 2, 4) boxes as shares of the image, (N, 2) scores."""
 
+    name = "detector"
     outputs = ("boxes", "scores")
+    dynamic_axes: ClassVar = {"image": {0: "height", 1: "width"}}
+    takes_any_shape = True
+
+    def limit_proposals(self, count: int) -> None:
+        if count < 1:
+            raise MmbusError("--proposals must be at least 1.")
+        rpn = self.model.test_cfg.rpn
+        for settings in (rpn, self.model.rpn_head.test_cfg):
+            settings.update(max_per_img=count, nms_pre=min(rpn.nms_pre, 2 * count))
+
+    def finish(self, path: Path, job: Job) -> dict[str, Any]:
+        fold_constants(path)
+        if job.int8:
+            quantise_products(path)
+        rpn, rcnn = self.model.test_cfg.rpn, self.model.test_cfg.rcnn
+        limits = {
+            "min_score": rcnn.score_thr,
+            "nms_iou": rcnn.nms.iou_threshold,
+            "max_count": rcnn.max_per_img,
+            "proposals": rpn.max_per_img,
+        }
+        return {"detections": limits}
 
     def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
         divisor = self.model.data_preprocessor.pad_size_divisor
