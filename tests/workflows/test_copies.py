@@ -91,6 +91,15 @@ def test_scoring_predictions_of_copies_is_refused(given, predicted, copies, tmp_
         score(copies.root, predicted / given, tmp_path, ScoreFlags())
 
 
+def test_scoring_makes_the_check_that_a_test_was_told_to_skip(lesionnet, copies, tmp_path):
+    cfg = load_config("lesionnet_demo", {"default_hooks.provenance.allow_seen": True})
+    flags = testing.TestFlags(data=copies.root, work_dir=tmp_path / "test")
+    folder = testing.test(cfg, lesionnet[0], flags)
+    for given in ("predictions.json", "masks"):
+        with pytest.raises(MmbusError, match=f"trained on {COPIES} of these scans"):
+            score(copies.root, folder / given, tmp_path / "scores", ScoreFlags())
+
+
 def test_an_export_keeps_the_fingerprints_for_predicting_and_fine_tuning(lesionnet, exported):
     trained_on = TrainingScans.read(provenance(read_checkpoint(lesionnet[0] / "last.pth")))
     assert TrainingScans.read(read_json(exported / "model.json")) == trained_on

@@ -3,13 +3,16 @@
 from pathlib import Path
 from typing import Any
 
+from mmengine.dist import master_only
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
 from mmbus.data.training_scans import TrainingScans
+from mmbus.engine.metrics import ScanMetric
 from mmbus.engine.provenance import provenance, stamp
 from mmbus.engine.settings import SHORTHANDS, walk
 from mmbus.errors import MmbusError
+from mmbus.io.files import read_json, write_json
 from mmbus.io.images import pixel_hash, read_scan
 from mmbus.models.weights import read_checkpoint
 from mmbus.registry import register
@@ -20,7 +23,7 @@ class ProvenanceHook(Hook):
     """Keeps the hashes and fingerprints of all scans that a model and its ancestors trained on.
 
     Validating or testing on one of them, or on a copy of one, stops the run unless
-    ``allow_seen`` is set.
+    ``allow_seen`` is set. A test's predictions get the hashes too, for ``mmbus score`` to check.
     """
 
     priority = "HIGH"
@@ -28,6 +31,7 @@ class ProvenanceHook(Hook):
     def __init__(self, allow_seen: bool = False) -> None:
         self.allow_seen = allow_seen
         self.trained_on = TrainingScans()
+        self.seen_hashes: frozenset[str] = frozenset()
 
     def before_run(self, runner: Runner) -> None:
         if stray := [key for key in SHORTHANDS if key in runner.cfg]:
@@ -51,6 +55,13 @@ class ProvenanceHook(Hook):
     def before_test(self, runner: Runner) -> None:
         self._refuse_seen(runner.test_dataloader.dataset, "test")
 
+    @master_only
+    def after_test_epoch(self, runner: Runner, metrics: dict[str, float] | None = None) -> None:
+        scan_metrics = [m for m in runner.test_evaluator.metrics if isinstance(m, ScanMetric)]
+        for folder in {metric.out_dir for metric in scan_metrics if metric.out_dir}:
+            path = Path(folder, "predictions.json")
+            write_json(path, read_json(path) | {"trained_on": sorted(self.seen_hashes)})
+
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
         checkpoint["meta"]["mmbus"] = stamp(runner.cfg, self.trained_on)
 
@@ -60,8 +71,8 @@ class ProvenanceHook(Hook):
 
     def _refuse_seen(self, dataset: Any, part: str) -> None:
         scans = _scans(dataset)
-        hashes = self.trained_on.hashes_with_copies(_images(scans))
-        seen = [scan for scan in scans if scan["twins"] & hashes]
+        self.seen_hashes = self.trained_on.hashes_with_copies(_images(scans))
+        seen = [scan for scan in scans if scan["twins"] & self.seen_hashes]
         if seen and not self.allow_seen:
             raise MmbusError(
                 f"This model trained on {len(seen)} of the {len(dataset)} {part} scans or on their "
