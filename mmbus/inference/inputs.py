@@ -1,7 +1,6 @@
 """What a user hands to a predictor, as a stream of scans."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,11 +13,11 @@ from mmbus.errors import MmbusError
 from mmbus.inference.user_boxes import UserBox
 from mmbus.io.files import visible_files
 from mmbus.io.images import from_array
-from mmbus.io.scans import Scan, holds_scan, read_frames, stem
+from mmbus.io.mask_names import pair_masks
+from mmbus.io.scans import Scan, holds_scan, read_frames
 from mmbus.io.spacing import Region
 
 Input = str | os.PathLike | np.ndarray | Image.Image
-_MASK_ENDING = re.compile(r"_mask(_\d+)?$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,7 @@ def find_items(
 ) -> Iterator[Item]:
     """List arrays, files, the scans below folders, and a ``part`` of data sets.
 
-    A folder's other files, and masks beside their scans, are added to ``skipped``.
+    A folder's other files, and its masks, are added to ``skipped``.
     """
     if pixel_mm is not None and not 0 < pixel_mm < np.inf:
         raise MmbusError(f"A pixel cannot be {pixel_mm} mm wide.")
@@ -89,11 +88,9 @@ def find_items(
 
 def _scans_below(folder: Path, skipped: list[str]) -> Iterator[Path]:
     files = list(visible_files(folder))
-    names = {(file.parent, stem(file)) for file in files}
+    scans = pair_masks([file for file in files if holds_scan(file)]).scans
     for file in files:
-        owner = _MASK_ENDING.sub("", stem(file))
-        is_mask = owner != stem(file) and (file.parent, owner) in names
-        if is_mask or not holds_scan(file):
-            skipped.append(file.relative_to(folder).as_posix())
-        else:
+        if file in scans:
             yield file
+        else:
+            skipped.append(file.relative_to(folder).as_posix())
