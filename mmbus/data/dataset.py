@@ -9,23 +9,24 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from mmbus.data.lesion_masks import MaskFile, union
+from mmbus.data.lesions import Lesion
 from mmbus.errors import MmbusError
 from mmbus.io.files import read_json
-from mmbus.io.masks import read_union
 
 CLASSES = ("benign", "malignant")
 LABELS = (*CLASSES, "normal")
 PARTS = ("train", "val", "test")
 BOX = ["x1", "y1", "x2", "y2"]
+_LESION_COLUMNS = {"id", "label", "mask", "area", *BOX}
 
 
 @dataclass(frozen=True)
 class Record:
     """One scan of a data set.
 
-    ``boxes`` is (lesions, 4), as x1, y1, x2, y2 in its pixels, and ``masks`` is shorter if some
-    lesions have only a box. ``twins`` holds the hashes that a model must not have trained on to
-    be tested on this scan: its own and its group's.
+    ``twins`` holds the hashes that a model must not have trained on to be tested on this scan:
+    its own and its group's.
     """
 
     id: str
@@ -37,15 +38,27 @@ class Record:
     width: int
     height: int
     image: Path
-    masks: list[Path]
-    boxes: np.ndarray
-    lesion_labels: list[str]
+    lesions: list[Lesion]
     pixel_mm: float | None
     site: str = ""
 
+    @property
+    def boxes(self) -> np.ndarray:
+        """Its lesions' boxes, as (lesions, 4)."""
+        return np.array([lesion.box for lesion in self.lesions], np.float32).reshape(-1, 4)
+
+    @property
+    def lesion_labels(self) -> list[str]:
+        return [lesion.label for lesion in self.lesions]
+
+    @property
+    def masks(self) -> list[Path]:
+        """The files of its lesions' masks. A lesion that has only a box has none."""
+        return [each.mask.path for each in self.lesions if isinstance(each.mask, MaskFile)]
+
     def mask(self) -> np.ndarray:
         """Return all its lesions as one mask."""
-        return read_union(self.masks, (self.height, self.width))
+        return union((each.mask for each in self.lesions if each.mask), (self.height, self.width))
 
 
 class Dataset:
@@ -81,7 +94,7 @@ class Dataset:
 
     @property
     def has_masks(self) -> bool:
-        return all(len(record.masks) == len(record.boxes) for record in self.records)
+        return all(lesion.mask for record in self.records for lesion in record.lesions)
 
     @cached_property
     def records(self) -> list[Record]:
@@ -97,16 +110,22 @@ class Dataset:
                 width=int(row["width"]),
                 height=int(row["height"]),
                 image=self.root / row["image"],
-                masks=[self.root / each["mask"] for each in lesions[row["id"]] if each["mask"]],
-                boxes=np.array(
-                    [[lesion[side] for side in BOX] for lesion in lesions[row["id"]]], np.float32
-                ).reshape(-1, 4),
-                lesion_labels=[each.get("label", row["label"]) for each in lesions[row["id"]]],
+                lesions=[self._lesion(each, row["label"]) for each in lesions[row["id"]]],
                 pixel_mm=float(row["pixel_mm"]) if row.get("pixel_mm") else None,
                 site=row.get("site") or row.get("collection", ""),
             )
             for row in self.manifest.to_dict("records")
         ]
+
+    def _lesion(self, row: dict[str, str], scan_label: str) -> Lesion:
+        """Read a row of ``lesions.csv``. Any further columns are the lesion's attributes."""
+        return Lesion(
+            box=[float(row[side]) for side in BOX],
+            score=1.0,
+            label=row.get("label", scan_label),
+            mask=MaskFile(self.root / row["mask"]) if row["mask"] else None,
+            attributes={k: value for k, value in row.items() if value and k not in _LESION_COLUMNS},
+        )
 
     def _table(self, name: str) -> pd.DataFrame:
         return pd.read_csv(self.root / name, dtype=str, keep_default_na=False)

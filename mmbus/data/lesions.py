@@ -1,12 +1,41 @@
-"""From a mask to its lesions and their boxes.
+"""A lesion, and the way from a mask to its lesions and their boxes.
 
 A speck is a piece of a mask with under 5% of the area of the largest piece.
 """
 
+from dataclasses import dataclass, field
+from typing import Any
+
 import cv2
 import numpy as np
 
+from mmbus.data.lesion_masks import LesionMask
+
 SPECK_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Lesion:
+    """A lesion that a model predicted or a person drew.
+
+    ``box`` is x1, y1, x2, y2 in pixels of the original scan, and ``score`` the confidence in it,
+    which is 1 for a reference. ``mask`` is this lesion's alone. ``attributes`` holds whatever else
+    is known of it by name, as values that JSON can store.
+
+    ``diameter`` is the longest across the lesion's mask. Without a mask it is the box's longer
+    side, and ``area`` is that of the ellipse in the box. Millimetres need the scan's spacing.
+    """
+
+    box: list[float]
+    score: float
+    label: str
+    p_malignant: float | None = None
+    diameter_px: float | None = None
+    area_px: float | None = None
+    diameter_mm: float | None = None
+    area_mm2: float | None = None
+    mask: LesionMask | None = None
+    attributes: dict[str, Any] = field(default_factory=dict)
 
 
 def lesion_box(mask: np.ndarray) -> list[int]:

@@ -9,8 +9,9 @@ from mmengine.evaluator import BaseMetric
 from mmbus.data.dataset import Record, find_records
 from mmbus.evaluation import calibration, scorer
 from mmbus.evaluation.bootstrap import Task, plain
-from mmbus.findings.predictions import Prediction, write_predictions
+from mmbus.findings.predictions import Prediction
 from mmbus.findings.samples import to_prediction
+from mmbus.findings.serialiser import write_predictions
 from mmbus.registry import register
 
 

@@ -1,9 +1,8 @@
 """Read any tool's predictions: mmbus's JSON, COCO results, or a folder of masks."""
 
-import math
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,11 +11,13 @@ import numpy as np
 from pycocotools import mask as rle
 
 from mmbus.data.dataset import CLASSES, Dataset, Record
+from mmbus.data.lesions import Lesion
 from mmbus.data.training_scans import TrainingScans
 from mmbus.errors import MmbusError
 from mmbus.evaluation.coco_ids import by_scan
 from mmbus.evaluation.names import Names, refuse
-from mmbus.findings.predictions import MIN_SCORE, Lesion, Prediction
+from mmbus.findings.predictions import MIN_SCORE, Prediction
+from mmbus.findings.serialiser import read_entry, read_lesion
 from mmbus.io.files import read_json
 from mmbus.io.images import SUFFIXES
 from mmbus.io.mask_names import scan_names
@@ -124,30 +125,18 @@ def _masks(folder: Path, names: Names, description: dict[str, Any]) -> Iterator[
 
 
 def _image(image: dict[str, Any], folder: Path, names: Names) -> _Entry:
+    scan, prediction = read_entry(image, folder)
     name = image.get("id") or image["source"]
-    record = names.by_id.get(name) or names.find(image.get("source") or name)
+    record = names.by_id.get(name) or names.find(scan.source or name)
+    if prediction.lesion_score is None and prediction.lesions is not None:
+        boxes = prediction.lesions or prediction.candidates or []
+        prediction = replace(prediction, lesion_score=_highest_score(boxes))
     shapes: list[tuple[int, ...]] = []
-    if image.get("width"):
-        shapes.append((image["height"], image["width"]))
-    reader = partial(read_mask, folder / image["mask"]) if image.get("mask") else None
-    lesions, candidates = (_lesions(name, image.get(key)) for key in ("lesions", "candidates"))
-    keys = "p_malignant", "threshold", "p_if_missed"
-    p, threshold, p_if_missed = (_probability(name, image.get(key)) for key in keys)
-    lesion_score = _probability(name, image.get("lesion_score"))
-    if lesion_score is None and lesions is not None:
-        lesion_score = _highest_score(lesions or candidates or [])
-    prediction = Prediction(
-        lesions=lesions,
-        p_malignant=p,
-        threshold=threshold,
-        mask_reader=reader,
-        candidates=candidates,
-        p_if_missed=p_if_missed,
-        lesion_score=lesion_score,
-    )
-    if reader:
-        shapes.append(reader().shape)
-    return _Entry(name, record, prediction, shapes, image.get("hash"))
+    if scan.width:
+        shapes.append((image["height"], scan.width))
+    if (mask := prediction.read_mask()) is not None:
+        shapes.append(mask.shape)
+    return _Entry(name, record, prediction, shapes, scan.hash)
 
 
 def _coco(
@@ -161,8 +150,9 @@ def _coco(
         for result in found:
             x, y, width, height = result["bbox"]
             label = labels.get(result["category_id"], f"category_id {result['category_id']}")
+            box = [x, y, x + width, y + height]
             lesions.append(
-                _lesion(name, [x, y, x + width, y + height], result["score"], label, None)
+                read_lesion({"box": box, "score": result["score"], "label": label}, name)
             )
         shapes = [tuple(result["segmentation"]["size"]) for result in found if has_masks]
         reader = partial(_decode, found) if has_masks else None
@@ -180,29 +170,3 @@ def _decode(results: list[dict[str, Any]]) -> np.ndarray:
         warnings.simplefilter("ignore", DeprecationWarning)
         masks = rle.decode([result["segmentation"] for result in results])
     return masks[..., [result["score"] >= MIN_SCORE for result in results]].any(2)
-
-
-def _lesions(name: str, entries: list[dict[str, Any]] | None) -> list[Lesion] | None:
-    if entries is None:
-        return None
-    return [
-        _lesion(name, e["box"], e["score"], e.get("label"), e.get("p_malignant")) for e in entries
-    ]
-
-
-def _lesion(
-    name: str, box: list[float], score: float, label: str | None, p: float | None
-) -> Lesion:
-    x1, y1, x2, y2 = map(float, box)
-    if not (x1 <= x2 and y1 <= y2 and math.isfinite(x1 + x2 + y1 + y2 + score)):
-        raise ValueError(f"{name} has the box {box} with score {score}, not finite x1, y1, x2, y2")
-    label = label.lower() if label else "lesion"
-    if label not in (*CLASSES, "lesion"):
-        raise ValueError(f"{name} has {label}, but the classes are benign (1) and malignant (2)")
-    return Lesion([x1, y1, x2, y2], float(score), label, _probability(name, p))
-
-
-def _probability(name: str, value: float | None) -> float | None:
-    if value is not None and not 0 <= value <= 1:
-        raise ValueError(f"{name} has a probability of {value}, outside 0 to 1")
-    return value

@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from mmbus.data.dataset import CLASSES
-from mmbus.findings.predictions import Lesion, call
+from mmbus.data.lesion_masks import vote
+from mmbus.data.lesions import Lesion
+from mmbus.findings.predictions import call
 
 SAME_BOX = 0.55
 SAME_SPOT = 0.6
@@ -48,7 +50,8 @@ def merge(detections: Sequence[Lesion], threshold: float | None) -> list[Lesion]
         best = {each.label: each for each in reversed(group)}
         benign, malignant = (best[c].score if c in best else UNSEEN_SCORE for c in CLASSES)
         p = malignant / (benign + malignant)
-        lesions.append(Lesion(**_sum([*best.values()]), label=call(p, threshold), p_malignant=p))
+        total = _sum(_by_score([*best.values()]))
+        lesions.append(replace(group[0], **total, label=call(p, threshold), p_malignant=p))
     return _by_score(lesions)
 
 
@@ -71,9 +74,14 @@ def _groups(
 
 
 def _sum(group: Sequence[Lesion]) -> dict:
+    """Add up the scores, and weigh the boxes and any masks by them."""
     scores = [each.score for each in group]
     box = np.average([each.box for each in group], 0, scores)
-    return {"box": box.tolist(), "score": min(sum(scores), 1.0)}
+    total = {"box": box.tolist(), "score": min(sum(scores), 1.0), "mask": None}
+    if masks := [each.mask for each in group if each.mask]:
+        mask = vote(masks, [each.score for each in group if each.mask])
+        total["mask"] = mask if mask.pixels.any() else masks[0]
+    return total
 
 
 def _by_score(detections: Sequence[Lesion]) -> list[Lesion]:

@@ -5,12 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from mmbus.data.lesion_masks import LesionMask, union
+from mmbus.data.lesions import Lesion
 from mmbus.findings.boxes import merge
 from mmbus.findings.candidates import candidates, per_class
 from mmbus.findings.evidence import Evidence, sigmoid
 from mmbus.findings.measuring import measured
 from mmbus.findings.pieces import Piece, find_pieces
-from mmbus.findings.predictions import MIN_SCORE, UNDIAGNOSED, Lesion, Prediction, call
+from mmbus.findings.predictions import MIN_SCORE, UNDIAGNOSED, Prediction, call
 from mmbus.io.spacing import Region
 
 
@@ -19,7 +21,7 @@ def decide(
 ) -> Prediction:
     """Keep the lesions that score ``MIN_SCORE``, and measure them in the scan's ``regions``."""
     if evidence.detections is not None:
-        found = _from_boxes(evidence.detections, threshold, regions)
+        found = _from_boxes(evidence, threshold, regions)
     elif evidence.lesion is not None:
         found = _from_maps(evidence, threshold, regions)
     else:
@@ -44,13 +46,18 @@ def decide_boxed(
 
 
 def _from_boxes(
-    detections: list[Lesion], threshold: float | None, regions: Sequence[Region]
+    evidence: Evidence, threshold: float | None, regions: Sequence[Region]
 ) -> Prediction:
-    places = merge(detections, threshold)
+    """Only findings keep their masks, since candidates are scored as boxes."""
+    assert evidence.detections is not None
+    places = merge(evidence.detections, threshold)
+    lesions = [measured(place, regions) for place in places if place.score >= MIN_SCORE]
+    masks = [lesion.mask for lesion in lesions if lesion.mask]
     return Prediction(
-        lesions=[measured(place, None, regions) for place in places if place.score >= MIN_SCORE],
+        lesions=lesions,
+        mask=union(masks, evidence.mask_shape) if evidence.mask_shape else None,
         threshold=threshold,
-        candidates=detections,
+        candidates=[replace(each, mask=None) for each in evidence.detections],
         lesion_score=max((place.score for place in places), default=0.0),
     )
 
@@ -81,12 +88,14 @@ def _from_diagnosis(odds: np.ndarray | None, threshold: float | None) -> Predict
 
 def _finding(piece: Piece, threshold: float | None, regions: Sequence[Region]) -> Lesion:
     label = UNDIAGNOSED if piece.p_malignant is None else call(piece.p_malignant, threshold)
-    lesion = Lesion(box=piece.box, score=piece.score, label=label, p_malignant=piece.p_malignant)
-    return measured(lesion, piece.pixels, regions)
+    lesion = Lesion(piece.box, piece.score, label, piece.p_malignant, mask=_own_mask(piece))
+    return measured(lesion, regions)
+
+
+def _own_mask(piece: Piece) -> LesionMask:
+    rows, columns = piece.window
+    return LesionMask(piece.pixels, corner=(columns.start, rows.start))
 
 
 def _mask(pieces: Sequence[Piece], shape: tuple[int, ...]) -> np.ndarray:
-    mask = np.zeros(shape, bool)
-    for piece in pieces:
-        mask[piece.window] |= piece.pixels
-    return mask
+    return union(map(_own_mask, pieces), shape)

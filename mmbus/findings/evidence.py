@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
+from mmbus.data.lesions import Lesion
 from mmbus.errors import MmbusError
 from mmbus.findings.boxes import fuse
-from mmbus.findings.predictions import Lesion
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Evidence:
     ``lesion`` has the scan's size. ``malignancy`` has any size, and is (1, 1) for a whole scan.
     ``presence`` is the probability that the scan holds a lesion at all. With
     ``presence_decides`` it alone says whether the scan has a finding, however faint the map.
+    ``mask_shape`` is the scan's (H, W) if the detector gives each box a mask.
     """
 
     detections: list[Lesion] | None = None
@@ -25,6 +26,7 @@ class Evidence:
     malignancy: np.ndarray | None = None
     presence: float = 1.0
     presence_decides: bool = False
+    mask_shape: tuple[int, int] | None = None
 
     @classmethod
     def of_maps(
@@ -39,8 +41,10 @@ def average(members: Sequence[Evidence]) -> Evidence:
         return members[0]
     boxes = [member.detections for member in members if member.detections is not None]
     if len(boxes) == len(members):
+        if len({member.mask_shape for member in members}) > 1:
+            raise MmbusError("The detectors of an ensemble must all give masks, or all give none.")
         shares = [replace(each, score=each.score / len(boxes)) for b in boxes for each in b]
-        return Evidence(fuse(shares))
+        return Evidence(fuse(shares), mask_shape=members[0].mask_shape)
     if boxes:
         raise MmbusError("An ensemble takes either detectors or models that give masks, not both.")
     lesions = [member.lesion for member in members if member.lesion is not None]

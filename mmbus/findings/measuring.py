@@ -6,28 +6,27 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from mmbus.findings.predictions import Lesion
+from mmbus.data.lesions import Lesion
 from mmbus.io.spacing import Region, spacing_at
 
 
-def measured(lesion: Lesion, pixels: np.ndarray | None, regions: Sequence[Region]) -> Lesion:
-    """Add its sizes, from its ``pixels`` within its box, or else from the box."""
-    diameter_px, area_px = _sizes(lesion, pixels, (1, 1))
+def measured(lesion: Lesion, regions: Sequence[Region]) -> Lesion:
+    """Add its sizes, from its mask, or else from its box."""
+    diameter_px, area_px = _sizes(lesion, (1, 1))
     lesion = replace(lesion, diameter_px=diameter_px, area_px=area_px)
     if spacing := spacing_at(regions, lesion.box):
-        diameter_mm, area_mm2 = _sizes(lesion, pixels, spacing)
+        diameter_mm, area_mm2 = _sizes(lesion, spacing)
         lesion = replace(lesion, diameter_mm=diameter_mm, area_mm2=area_mm2)
     return lesion
 
 
-def _sizes(
-    lesion: Lesion, pixels: np.ndarray | None, spacing: Sequence[float]
-) -> tuple[float, float]:
+def _sizes(lesion: Lesion, spacing: Sequence[float]) -> tuple[float, float]:
     """Return the longest diameter and the area, for pixels of this width and height."""
-    if pixels is None:
+    if lesion.mask is None:
         sides = np.subtract(lesion.box[2:], lesion.box[:2]) * spacing
         diameter, area = sides.max(), np.pi / 4 * sides.prod()
     else:
+        pixels = lesion.mask.pixels
         outlines, _ = cv2.findContours(
             pixels.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
         )

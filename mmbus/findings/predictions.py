@@ -1,38 +1,16 @@
-"""What a model says of a scan, and its entry in ``predictions.json``."""
+"""What a model says of a scan."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from mmbus.data.dataset import Record
-from mmbus.io.files import write_json
-from mmbus.io.images import write_png
+from mmbus.data.lesions import Lesion
 
 MIN_SCORE = 0.5
 NONE = "no lesion found"
 UNDIAGNOSED = "lesion"
 NOTICE = "Research software, not a medical device."
-
-
-@dataclass(frozen=True)
-class Lesion:
-    """``box`` is x1, y1, x2, y2 in pixels of the original scan, and ``score`` the confidence in it.
-
-    ``diameter`` is the longest across the lesion's mask. Without a mask it is the box's longer
-    side, and ``area`` is that of the ellipse in the box. Millimetres need the scan's spacing.
-    """
-
-    box: list[float]
-    score: float
-    label: str
-    p_malignant: float | None = None
-    diameter_px: float | None = None
-    area_px: float | None = None
-    diameter_mm: float | None = None
-    area_mm2: float | None = None
 
 
 @dataclass(frozen=True)
@@ -108,37 +86,3 @@ class Prediction:
 
 def call(p_malignant: float, threshold: float | None) -> str:
     return "malignant" if p_malignant >= (0.5 if threshold is None else threshold) else "benign"
-
-
-def store(prediction: Prediction, folder: Path, name: str) -> dict[str, Any]:
-    """Write any mask below ``folder``, and return the model's part of the scan's entry."""
-    mask = None
-    if prediction.mask is not None:
-        mask = f"masks/{name}.png"
-        write_png(folder / mask, prediction.mask)
-    lesions, candidates = prediction.lesions, prediction.candidates
-    return {
-        "mask": mask,
-        "result": prediction.label,
-        "p_malignant": prediction.p_malignant,
-        "p_if_missed": prediction.p_if_missed,
-        "threshold": prediction.threshold,
-        "lesion_score": prediction.lesion_score,
-        "lesions": None if lesions is None else [vars(lesion) for lesion in lesions],
-        "candidates": None
-        if candidates is None
-        else [{"box": each.box, "score": each.score, "label": each.label} for each in candidates],
-    }
-
-
-def write_predictions(
-    folder: Path, records: Sequence[Record], predictions: Sequence[Prediction]
-) -> None:
-    """Write ``predictions.json`` for scans of a data set, and the masks beside it."""
-    images = [
-        {"id": r.id, "source": r.source, "frame": None, "width": r.width, "height": r.height}
-        | {"hash": r.hash}
-        | store(prediction, folder, r.id)
-        for r, prediction in zip(records, predictions, strict=True)
-    ]
-    write_json(folder / "predictions.json", {"notice": NOTICE, "images": images})

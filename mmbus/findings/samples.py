@@ -1,13 +1,16 @@
 """From the data samples of mmdet, mmseg and mmpretrain to evidence and predictions."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from mmbus.data.dataset import CLASSES
+from mmbus.data.lesion_masks import LesionMask
+from mmbus.data.lesions import Lesion
 from mmbus.findings.decoding import decide
 from mmbus.findings.evidence import Evidence
-from mmbus.findings.predictions import Lesion, Prediction
+from mmbus.findings.predictions import Prediction
 
 _TINY = 1e-7
 
@@ -21,8 +24,7 @@ def to_evidence(sample: dict[str, Any]) -> Evidence:
     if "evidence" in sample:
         return sample["evidence"]
     if "pred_instances" in sample:
-        columns = (sample["pred_instances"][key].tolist() for key in ("bboxes", "scores", "labels"))
-        return Evidence([Lesion(box, s, CLASSES[k]) for box, s, k in zip(*columns, strict=True)])
+        return _from_instances(sample["pred_instances"], sample["ori_shape"])
     lesion = malignancy = None
     if "pred_sem_seg" in sample:
         # With one channel, mmseg's "logits" are probabilities. Its mask knows the threshold.
@@ -34,3 +36,20 @@ def to_evidence(sample: dict[str, Any]) -> Evidence:
         benign, malignant = np.log(np.maximum(sample["pred_score"].tolist(), 1e-30))
         malignancy = np.full((1, 1), malignant - benign, np.float32)
     return Evidence(None, lesion, malignancy)
+
+
+def _from_instances(instances: dict[str, Any], shape: tuple[int, int]) -> Evidence:
+    """mmdet gives boxes and any masks at the scan's size. An empty mask leaves just its box."""
+    boxes, scores, labels = (instances[key].tolist() for key in ("bboxes", "scores", "labels"))
+    detections = [
+        Lesion(box, score, CLASSES[label])
+        for box, score, label in zip(boxes, scores, labels, strict=True)
+    ]
+    if "masks" not in instances:
+        return Evidence(detections)
+    masks = [LesionMask.cropped(mask) for mask in instances["masks"].bool().cpu().numpy()]
+    outlined = [
+        replace(detection, mask=mask) if mask.pixels.size else detection
+        for detection, mask in zip(detections, masks, strict=True)
+    ]
+    return Evidence(outlined, mask_shape=(shape[0], shape[1]))

@@ -6,8 +6,9 @@ from itertools import product
 import cv2
 import numpy as np
 
+from mmbus.data.lesions import Lesion
 from mmbus.findings.boxes import cover
-from mmbus.findings.predictions import Lesion, Prediction
+from mmbus.findings.predictions import Prediction
 
 GRID = 7
 MARGIN = 0.35

@@ -8,7 +8,8 @@ import numpy as np
 from PIL import Image
 
 from mmbus.errors import MmbusError
-from mmbus.findings.predictions import Prediction, store
+from mmbus.findings.predictions import Prediction
+from mmbus.findings.serialiser import ScanInfo, write_entry
 from mmbus.inference.writers.folder import Outputs, writing
 from mmbus.io.files import staged
 from mmbus.io.images import SUFFIXES, pixel_hash
@@ -55,9 +56,8 @@ class Result(Prediction):
     def write(self, outputs: Outputs, name: str) -> dict[str, Any]:
         """Write its pictures, and return its entry in ``predictions.json``."""
         height, width = self.scan.shape[:2]
-        entry: dict[str, Any] = {"id": self.id, "source": self.source, "frame": self.frame}
-        entry |= {"width": width, "height": height, "hash": pixel_hash(self.scan)}
-        entry |= store(self, outputs.folder, name)
+        scan = ScanInfo(self.id, self.source, self.frame, width, height, pixel_hash(self.scan))
+        entry = write_entry(scan, self, outputs.folder, name)
         if self.given_boxes:
             entry["given_boxes"] = self.given_boxes
         overlay = outputs.picture("overlays", name, draw_result(self.scan, self))

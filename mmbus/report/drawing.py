@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from mmbus.findings.predictions import NOTICE, Lesion, Prediction
+from mmbus.data.lesions import Lesion
+from mmbus.findings.predictions import NOTICE, Prediction
 from mmbus.io.images import to_rgb
 
 COLOURS = {"benign": (70, 215, 110), "malignant": (255, 85, 85)}

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mmbus.data.dataset import Record
-from mmbus.findings.predictions import Lesion, Prediction
+from mmbus.findings.predictions import Prediction
 from mmbus.io.images import read_scan
 from mmbus.report.drawing import panel, verdict
 
@@ -17,10 +17,7 @@ def draw_comparison(record: Record, prediction: Prediction) -> np.ndarray:
 
 
 def draw_reference(record: Record) -> np.ndarray:
-    boxes = zip(record.boxes.tolist(), record.lesion_labels, strict=True)
-    drawn = Prediction(
-        [Lesion(box, 1.0, label) for box, label in boxes], record.mask() if record.masks else None
-    )
+    drawn = Prediction(record.lesions, record.mask() if record.masks else None)
     return panel(
         read_scan(record.image), f"Reference: {record.label}", drawn, WIDTH, captions=False
     )

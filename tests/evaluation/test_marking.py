@@ -5,10 +5,11 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
+from mmbus.data.lesions import Lesion
 from mmbus.evaluation.bootstrap import plain, resample
 from mmbus.evaluation.intervals import estimates
 from mmbus.evaluation.marking import Marking
-from mmbus.findings.predictions import Lesion, Prediction
+from mmbus.findings.predictions import Prediction
 
 LABELS = ["malignant"] * 4 + ["benign"] + ["normal"] * 2
 SCORES = [0.9, 0.7, 0.6, 0.2, 0.1, 0.65, 0.0]

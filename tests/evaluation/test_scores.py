@@ -13,11 +13,12 @@ from sklearn import metrics
 from support import square
 
 from mmbus.data.dataset import CLASSES
+from mmbus.data.lesions import Lesion
 from mmbus.evaluation.bootstrap import estimate, plain, resample
 from mmbus.evaluation.detection import Detection
 from mmbus.evaluation.diagnosis import Diagnosis
 from mmbus.evaluation.segmentation import Segmentation
-from mmbus.findings.predictions import Lesion, Prediction
+from mmbus.findings.predictions import Prediction
 
 BENIGN = Lesion([0, 0, 10, 10], 1.0, "benign")
 ELSEWHERE = [50, 50, 60, 60]

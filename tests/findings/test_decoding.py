@@ -3,12 +3,12 @@ import pytest
 from scipy.special import expit, logit
 from support import square
 
+from mmbus.data.lesions import Lesion
 from mmbus.errors import MmbusError
 from mmbus.evaluation.bootstrap import plain
 from mmbus.evaluation.diagnosis import Diagnosis
 from mmbus.findings.decoding import decide
 from mmbus.findings.evidence import Evidence, average
-from mmbus.findings.predictions import Lesion
 from mmbus.io.spacing import Region
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from mmbus.data.lesions import Lesion
 from mmbus.errors import MmbusError
-from mmbus.findings.predictions import Lesion
 from mmbus.inference.results import Result
 from mmbus.report.drawing import verdict
 

@@ -4,7 +4,8 @@ import shutil
 import pytest
 
 from mmbus.errors import MmbusError
-from mmbus.findings.predictions import Prediction, write_predictions
+from mmbus.findings.predictions import Prediction
+from mmbus.findings.serialiser import write_predictions
 from mmbus.io import output_kinds as kinds
 from mmbus.io.files import draft_folder
 from mmbus.io.outputs import OutputFolder

@@ -6,8 +6,10 @@ import pandas as pd
 import pytest
 from support import figures, python, small_scan
 
+from mmbus.data.lesions import Lesion
 from mmbus.errors import MmbusError
-from mmbus.findings.predictions import Lesion, Prediction, write_predictions
+from mmbus.findings.predictions import Prediction
+from mmbus.findings.serialiser import write_predictions
 from mmbus.io.files import read_json
 from mmbus.io.images import write_png
 from mmbus.prepare.build import PrepareFlags, prepare

@@ -10,12 +10,12 @@ import onnxruntime
 
 from mmbus.data.dataset import CLASSES
 from mmbus.data.framing import grey_square, lesion_input
+from mmbus.data.lesions import Lesion
 from mmbus.data.training_scans import TrainingScans
 from mmbus.errors import MmbusError
 from mmbus.findings.boxes import suppress
 from mmbus.findings.evidence import Evidence, resized
 from mmbus.findings.looks import Looks
-from mmbus.findings.predictions import Lesion
 from mmbus.io.files import read_json
 
 RECIPE = "model.json"

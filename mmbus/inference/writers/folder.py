@@ -13,12 +13,12 @@ import numpy as np
 from PIL import Image
 
 from mmbus.findings.predictions import NOTICE
-from mmbus.io.files import FORMAT
+from mmbus.findings.serialiser import write_index
 from mmbus.io.outputs import OutputFolder
 from mmbus.report.page import render
 from mmbus.report.tables import not_formula
 
-INDEX, TABLE, GALLERY = "predictions.json", "findings.csv", "gallery.html"
+TABLE, GALLERY = "findings.csv", "gallery.html"
 _SIZES = ("diameter_px", "area_px", "diameter_mm", "area_mm2")
 _LONGEST_NAME = 50
 
@@ -53,12 +53,8 @@ class Outputs:
             spool.write(json.dumps(entry) + "\n")
 
     def finish(self) -> None:
-        head = {"format": FORMAT, "notice": NOTICE, **self.about, "errors": self.errors}
-        with (self.folder / INDEX).open("w") as file:
-            file.write(json.dumps(head)[:-1] + ',\n"images": [')
-            for number, line in enumerate(self._lines()):
-                file.write(f"{',' * bool(number)}\n{line.rstrip()}")
-            file.write("\n]}\n")
+        about = self.about | {"errors": self.errors}
+        write_index(self.folder, about, images=map(json.loads, self._lines()))
         path = self.folder / TABLE
         with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
             table = csv.writer(file, lineterminator="\n")
