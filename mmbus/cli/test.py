@@ -2,7 +2,7 @@
 
 import argparse
 
-from mmbus.cli.flags import add_run_arguments, fill
+from mmbus.cli.flags import add_run_arguments, add_strata_arguments, fill
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -10,6 +10,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("checkpoint", help="a checkpoint, or a run's folder for its best one")
     add_run_arguments(parser, "the checkpoint's")
     parser.add_argument("--part", choices=["val", "test", "all"], help="default: test")
+    add_strata_arguments(parser)
     parser.add_argument("--out", metavar="FILE", help="also dump the predictions to a .pkl file")
     parser.add_argument("--show-dir", metavar="DIR", help="save overlays, within the test's folder")
     parser.add_argument("--show", action="store_true", help="show overlays in a window")

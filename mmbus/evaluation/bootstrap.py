@@ -15,7 +15,13 @@ Figures = dict[str, np.ndarray]
 
 
 class Task(Protocol):
+    """``per_scan`` has the (N,) values of the metrics that are a mean over scans.
+
+    A scan that does not count in one has NaN there.
+    """
+
     size: int
+    per_scan: dict[str, np.ndarray]
 
     def figures(self, weights: np.ndarray) -> Figures: ...
 
@@ -59,6 +65,10 @@ def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
 def mean(weights: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Average (N,) values over the scans for which they are not NaN."""
     return ratio(weights @ np.nan_to_num(values), weights @ ~np.isnan(values))
+
+
+def means(weights: np.ndarray, per_scan: dict[str, np.ndarray]) -> Figures:
+    return {name: mean(weights, values) for name, values in per_scan.items()}
 
 
 def mean_of_defined(rows: Sequence[np.ndarray]) -> np.ndarray:

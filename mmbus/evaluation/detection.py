@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from mmbus.data.dataset import CLASSES
-from mmbus.evaluation.bootstrap import Figures, mean, mean_of_defined
+from mmbus.evaluation.bootstrap import Figures, mean_of_defined, means
 from mmbus.evaluation.matching import PerImage, rank
 from mmbus.findings.boxes import iou
 from mmbus.findings.predictions import MIN_SCORE, Lesion
@@ -40,6 +40,8 @@ class Detection:
         self.has_lesion = self.any_class.lesions > 0
         confident = [[box for box in each if box.score >= MIN_SCORE] for each in counted or found]
         self.best_iou = np.array([_best_iou(*pair) for pair in zip(truth, confident, strict=True)])
+        hit = np.where(self.has_lesion, self.best_iou >= 0.5, np.nan)
+        self.per_scan = {"image_sensitivity": hit}
 
     def figures(self, weights: np.ndarray) -> Figures:
         on_lesions = weights * self.has_lesion
@@ -55,9 +57,8 @@ class Detection:
         for prefix, table in tables.items():
             figures |= {f"{prefix}ap": table.mean(0), f"{prefix}ap50": table[0]}
             figures[f"{prefix}ap75"] = table[5]
-        hit = np.where(self.has_lesion, self.best_iou >= 0.5, np.nan)
         froc = self.any_class.sensitivities(weights, FROC_RATES)
-        return figures | {"image_sensitivity": mean(weights, hit), "froc": np.mean(froc, 0)}
+        return figures | means(weights, self.per_scan) | {"froc": np.mean(froc, 0)}
 
 
 def _once(boxes: Sequence[Lesion]) -> list[Lesion]:

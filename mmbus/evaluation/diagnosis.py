@@ -8,7 +8,7 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_expit, logit
 
 from mmbus.data.dataset import CLASSES
-from mmbus.evaluation.bootstrap import Figures, mean, ratio
+from mmbus.evaluation.bootstrap import Figures, means, ratio
 from mmbus.findings.predictions import NONE
 
 CALLS = (*CLASSES, NONE)
@@ -40,6 +40,14 @@ class Diagnosis:
         called = np.where(self.p >= np.asarray(threshold), "malignant", "benign")
         self.called = np.where([p is None for p in p_malignant], NONE, called)
         self.bin = np.minimum(self.p * BINS, BINS - 1).astype(int)
+        is_right = self.called == self.labels
+        self.per_scan = {
+            "accuracy": np.where(self.counted, is_right, np.nan),
+            "sensitivity": np.where(self.malignant, is_right, np.nan),
+            "specificity": np.where(self.benign, is_right, np.nan),
+            "brier": np.where(self.counted, (self.p - self.malignant) ** 2, np.nan),
+            "no_lesion_found": np.where(self.counted, self.called == NONE, np.nan),
+        }
 
     def confusion(self, weights: np.ndarray) -> np.ndarray:
         """Return (2, 3, R) counts: by true class, then by each of ``CALLS``."""
@@ -60,18 +68,13 @@ class Diagnosis:
         return {
             "auc": self._auc(self.p, weights),
             "ungated_auc": self._auc(self.ungated, weights),
-            "accuracy": ratio(right.sum(0), total),
             "balanced_accuracy": recall.mean(0),
-            "sensitivity": recall[1],
-            "specificity": recall[0],
             "ppv": precision[1],
             "npv": precision[0],
             "benign_f1": f1[0],
             "malignant_f1": f1[1],
-            "brier": mean(weights, np.where(self.counted, error**2, np.nan)),
             "calibration_error": ratio(np.abs(gaps).sum(1), total),
-            "no_lesion_found": ratio(table[:, 2].sum(0), total),
-        }
+        } | means(weights, self.per_scan)
 
     def best_threshold(self) -> float:
         """Return the threshold with the best balanced accuracy, and of those the nearest to 0.5."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mmbus.evaluation.bootstrap import Figures, mean
+from mmbus.evaluation.bootstrap import Figures, means
 
 
 class Marking:
@@ -25,6 +25,11 @@ class Marking:
         self.normal = np.array(labels, str) == "normal"
         self.marked = np.array(marked, bool)
         self.lesion_scores = np.array(lesion_scores, float)
+        self.per_scan = {
+            "cancers_unmarked": np.where(self.malignant, ~self.marked, np.nan),
+            "normals_marked": np.where(self.normal, self.marked, np.nan),
+            "lesions_unmarked": np.where(self.normal, np.nan, ~self.marked),
+        }
 
     @property
     def has_curve(self) -> bool:
@@ -32,11 +37,7 @@ class Marking:
         return bool(has_scores and self.malignant.any() and self.normal.any())
 
     def figures(self, weights: np.ndarray) -> Figures:
-        return {
-            "cancers_unmarked": mean(weights, np.where(self.malignant, ~self.marked, np.nan)),
-            "normals_marked": mean(weights, np.where(self.normal, self.marked, np.nan)),
-            "lesions_unmarked": mean(weights, np.where(self.normal, np.nan, ~self.marked)),
-        }
+        return means(weights, self.per_scan)
 
     def curve(self) -> dict[str, np.ndarray]:
         """Return both shares at each threshold that changes one, from the highest threshold down.

@@ -29,10 +29,11 @@ class Ranking:
 
     def average_precision(self, weights: np.ndarray) -> np.ndarray:
         """Return (IOUS, R): COCO's 101-point average precision."""
-        counted = weights[:, self.image]
+        some = self._within(weights)
+        counted = weights[:, some.image]
         ranks, total = counted.cumsum(1), (weights @ self.lesions)[:, None]
         rows = []
-        for hit in self.hit:
+        for hit in some.hit:
             found = counted[:, hit].cumsum(1, dtype=float)
             precision = found / np.maximum(ranks[:, hit], 1)
             best_from_here = np.maximum.accumulate(precision[:, ::-1], 1)[:, ::-1]
@@ -42,8 +43,9 @@ class Ranking:
 
     def curve(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the (R, D') counts of true and false detections at IoU 0.5, per distinct score."""
-        counted, last = weights[:, self.image], np.diff(self.score, append=-np.inf) < 0
-        true = (counted * self.hit[0]).cumsum(1)[:, last]
+        some = self._within(weights)
+        counted, last = weights[:, some.image], np.diff(some.score, append=-np.inf) < 0
+        true = (counted * some.hit[0]).cumsum(1)[:, last]
         return true, counted.cumsum(1)[:, last] - true
 
     def sensitivities(self, weights: np.ndarray, rates: Sequence[float]) -> list[np.ndarray]:
@@ -51,6 +53,11 @@ class Ranking:
         true, false = self.curve(weights)
         images, total = weights.sum(1, keepdims=True), weights @ self.lesions
         return [ratio((true * (false <= r * images)).max(1, initial=0), total) for r in rates]
+
+    def _within(self, weights: np.ndarray) -> "Ranking":
+        """Leave out the images that never count, so that a small stratum is quick to score."""
+        kept = weights.any(0)[self.image]
+        return Ranking(self.image[kept], self.score[kept], self.hit[:, kept], self.lesions)
 
 
 def rank(truth: PerImage, found: PerImage, label: str | None) -> Ranking:

@@ -42,7 +42,8 @@ def detection(records: Sequence[Record], predictions: Sequence[Prediction]) -> D
 def segmentation(records: Sequence[Record], predictions: Sequence[Prediction]) -> Segmentation:
     pairs = ((r.mask(), p.read_mask()) for r, p in zip(records, predictions, strict=True))
     return Segmentation(
-        (truth, truth & False if found is None else found) for truth, found in pairs
+        ((truth, truth & False if found is None else found) for truth, found in pairs),
+        [record.pixel_mm for record in records],
     )
 
 
@@ -69,6 +70,7 @@ class Scorer:
             raise MmbusError("The predictions have no lesions, masks or probabilities to score.")
         self.marking = marking(records, predictions)
         self.tasks: list[Task] = [self.marking, *filter(None, every)]
+        self.per_scan = {name: row for task in self.tasks for name, row in task.per_scan.items()}
 
     def figures(self, weights: np.ndarray) -> Figures:
         blocks = np.array_split(weights, -(-len(weights) // _ROWS_AT_ONCE))
@@ -85,14 +87,28 @@ class Scorer:
             [{key: getattr(record, key) for key in keys} for record in self.records]
         )
         table["size"] = [(r.boxes[:, 2:] - r.boxes[:, :2]).max(initial=0) for r in self.records]
+        if any(record.pixel_mm for record in self.records):
+            table["size_mm"] = table["size"] * np.array([r.pixel_mm for r in self.records], float)
         table["marked"] = self.marking.marked
         table["lesion_score"] = self.marking.lesion_scores
         if self.detection:
             table["box_iou"] = self.detection.best_iou
         if masks := self.segmentation:
             table = table.assign(dice=masks.dice, hd95=masks.hd95, marked_pixels=masks.marked)
+        if "hd95_mm" in self.per_scan:
+            table["hd95_mm"] = self.per_scan["hd95_mm"]
         if self.diagnosis:
             table["p_malignant"] = np.array([p.probability for p in self.predictions], float)
             table["p_if_missed"] = np.array([p.p_if_missed for p in self.predictions], float)
             table["called"] = self.diagnosis.called
+        table["site"] = [record.site for record in self.records]
         return table
+
+
+def quality(cases: pd.DataFrame) -> pd.DataFrame:
+    """Return each scan's box IoU, Dice and probability of the right class, where known."""
+    table = cases.filter(["box_iou", "dice"])
+    if "p_malignant" in cases:
+        right = (cases["p_malignant"] - (cases["label"] == "benign")).abs().fillna(0)
+        table = table.assign(right=right.where(cases["label"] != "normal"))
+    return table

@@ -1,12 +1,12 @@
 """Segmentation figures. Masks are bool, at the scan's original size."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
 from scipy.spatial import KDTree
 
-from mmbus.evaluation.bootstrap import Figures, mean, ratio
+from mmbus.evaluation.bootstrap import Figures, means, ratio
 
 SURFACE_TOLERANCE = 5
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
@@ -16,16 +16,29 @@ class Segmentation:
     """Per-image figures of the lesion class, averaged over lesion images.
 
     A miss scores 0, and in ``hd95`` the length of the image's diagonal. The ``pooled_`` figures
-    are the UCapsNet paper's Table 2, over all pixels of the lesion images.
+    are the UCapsNet paper's Table 2, over all pixels of the lesion images. ``hd95_mm`` is
+    undefined unless every lesion image that counts has a ``pixel_mm``, and absent if none has.
     """
 
-    def __init__(self, pairs: Iterable[tuple[np.ndarray, np.ndarray]]) -> None:
+    def __init__(
+        self,
+        pairs: Iterable[tuple[np.ndarray, np.ndarray]],
+        pixel_mm: Sequence[float | None] = (),
+    ) -> None:
         columns = np.array([_compare(truth, found) for truth, found in pairs], float).T
         self.both, self.marked, self.true, self.pixels, self.hd95, self.surface_dice = columns
         self.size = len(self.true)
         self.has_lesion = self.true > 0
         self.dice = ratio(2 * self.both, (self.marked + self.true) * self.has_lesion)
         self.iou = self.dice / (2 - self.dice)
+        self.per_scan = {
+            "dice": self.dice,
+            "iou": self.iou,
+            "hd95": self.hd95,
+            "surface_dice": self.surface_dice,
+        }
+        if any(pixel_mm):
+            self.per_scan["hd95_mm"] = self.hd95 * np.array(pixel_mm, float)
 
     def figures(self, weights: np.ndarray) -> Figures:
         both, marked, true, pixels = (
@@ -33,11 +46,11 @@ class Segmentation:
             for count in (self.both, self.marked, self.true, self.pixels)
         )
         wrong, clear = marked + true - 2 * both, pixels - marked - true + both
-        return {
-            "dice": mean(weights, self.dice),
-            "iou": mean(weights, self.iou),
-            "hd95": mean(weights, self.hd95),
-            "surface_dice": mean(weights, self.surface_dice),
+        figures = means(weights, self.per_scan)
+        if "hd95_mm" in figures:
+            unmeasured = weights @ (self.has_lesion & np.isnan(self.per_scan["hd95_mm"]))
+            figures["hd95_mm"][unmeasured > 0] = np.nan
+        return figures | {
             "pooled_accuracy": ratio(pixels - wrong, pixels),
             "pooled_precision": ratio(both, marked),
             "pooled_dice": ratio(2 * both, marked + true),

@@ -12,6 +12,7 @@ from PIL import Image
 
 import mmbus
 from mmbus.data.dataset import Dataset
+from mmbus.data.sites import site_names
 from mmbus.io.files import staged, write_text
 from mmbus.report.tables import write_table
 
@@ -48,7 +49,7 @@ def describe_split(dataset: Dataset) -> str:
     groups, seed = dataset.manifest["group"].nunique(), dataset.info["seed"]
     scans = f"The {len(dataset.records)} scans form {groups} groups"
     validation = "A fold's validation part is a grouped eighth of the other folds."
-    sites = sorted({record.site for record in dataset.records})
+    sites = site_names(dataset)
     strata = "label and site" if len(sites) > 1 and "site" in dataset.manifest else "label"
     tested = ", ".join(f"{site} in fold {fold}" for fold, site in enumerate(sites))
     how = {

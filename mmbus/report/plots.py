@@ -130,11 +130,14 @@ def confusion(axes: Axes, task: Diagnosis) -> None:
 
 @as_svg
 def dice_by_size(axes: Axes, cases: pd.DataFrame) -> None:
+    lesions = cases[cases["label"].isin(CLASSES)]
+    in_mm = "size_mm" in lesions and lesions["size_mm"].notna().all()
+    size, unit = ("size_mm", "mm") if in_mm else ("size", "px")
     for name in CLASSES:
-        scans = cases[cases["label"] == name]
-        axes.scatter(scans["size"], scans["dice"], 12, color=COLOURS[name], alpha=0.7, label=name)
+        scans = lesions[lesions["label"] == name]
+        axes.scatter(scans[size], scans["dice"], 12, color=COLOURS[name], alpha=0.7, label=name)
     axes.set(ylim=(-0.04, 1.04), title="Dice by lesion size", ylabel="Dice")
-    axes.set_xlabel("Longer side of the lesion (px)")
+    axes.set_xlabel(f"Longer side of the lesion ({unit})")
     axes.legend()
 
 

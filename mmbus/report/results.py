@@ -1,18 +1,22 @@
 """One model's figures, as ``metrics.json`` and a report."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import compress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mmbus.data.dataset import CLASSES, Dataset, Record
+from mmbus.data.sites import fold_name
 from mmbus.evaluation.bootstrap import Estimate, resample
 from mmbus.evaluation.diagnosis import CALLS
 from mmbus.evaluation.intervals import estimates
-from mmbus.evaluation.scorer import Scorer
+from mmbus.evaluation.scorer import Scorer, quality
+from mmbus.evaluation.strata import SITE, Strata, by_class_and_size, by_site
 from mmbus.findings.predictions import Prediction
 from mmbus.io.files import read_json, write_json
 from mmbus.report import plots
@@ -20,16 +24,16 @@ from mmbus.report.curves import VALIDATION, read_curves
 from mmbus.report.overlay import draw_comparison
 from mmbus.report.page import describe_split, write_page
 from mmbus.report.tables import to_text, write_csv
-from mmbus.report.titles import HEADLINE, SECTIONS, TITLES, interval, number, with_interval
+from mmbus.report.titles import HEADLINE, LEADING, SECTIONS, TITLES, interval, number, with_interval
 
 EXAMPLES = 4
+_SITE_METRICS = (*LEADING, "image_sensitivity", "dice", "sensitivity", "specificity")
 Estimates = dict[str, Estimate]
-Strata = dict[str, dict[str, set[str]]]
 
 
 @dataclass
 class Scoring:
-    """What a report says besides the figures. ``strata[column][value]`` holds scan ids."""
+    """What a report says besides the figures."""
 
     dataset: Dataset
     fold: int | None
@@ -39,6 +43,15 @@ class Scoring:
     notes: list[str] = field(default_factory=list)
     strata: Strata = field(default_factory=dict)
     threshold_source: str = "chosen on validation data"
+
+    def describe(self, records: Sequence[Record]) -> str:
+        """Say which scans were scored."""
+        where = self.dataset.root.name
+        if self.fold is not None and self.part != "all":
+            where += f", {fold_name(self.dataset, self.fold)}, {self.part} part"
+        counts = sorted(Counter(record.label for record in records).items())
+        labels = ", ".join(f"{count} {label}" for label, count in counts)
+        return f"{where}: {len(records)} scans ({labels})."
 
 
 def write_report(
@@ -52,9 +65,10 @@ def write_report(
         return estimates(figures, list(compress(records, members)))
 
     overall = estimates_of(cases["id"].notna())
+    subgroups = by_site(scoring.dataset) | by_class_and_size(cases) | scoring.strata
     strata = [
         (column, value, int(members.sum()), estimates_of(members))
-        for column, groups in (_default_strata(cases) | scoring.strata).items()
+        for column, groups in subgroups.items()
         for value, ids in groups.items()
         if (members := cases["id"].isin(ids)).any()
     ]
@@ -63,26 +77,21 @@ def write_report(
 
     shown = _headline(overall)
     tables = _figure_tables(overall)
+    per_stratum = [*shown, "sensitivity", "specificity"] if scorer.diagnosis else shown
     tables["strata"] = pd.DataFrame(
         {"By": column, "Value": value, "Scans": count}
-        | {TITLES[name]: with_interval(name, figures[name]) for name in shown}
+        | {TITLES[name]: with_interval(name, figures[name]) for name in per_stratum}
         for column, value, count, figures in strata
-        if any(figures[name].value is not None for name in shown)
+        if any(figures[name].value is not None for name in per_stratum)
     )
     curves = _curve_plots(scoring.run) if scoring.run else {}
-    where = (
-        ""
-        if scoring.fold is None or scoring.part == "all"
-        else f", fold {scoring.fold}, {scoring.part} part"
-    )
-    counts = ", ".join(f"{n} {label}" for label, n in sorted(cases["label"].value_counts().items()))
     write_page(
         folder,
         "scores.html",
         _task_plots(scorer, cases) | curves,
         tables,
         title=scoring.name,
-        subtitle=f"{scoring.dataset.root.name}{where}: {len(cases)} scans ({counts}).",
+        subtitle=scoring.describe(records),
         notes=scoring.notes,
         split=describe_split(scoring.dataset),
         cards=[(TITLES[n], number(n, overall[n].value), interval(n, overall[n])) for n in shown],
@@ -95,12 +104,27 @@ def write_report(
 def describe(folder: Path) -> str:
     """List the main figures of a report for a terminal, and say where it is."""
     content = read_json(folder / "metrics.json")
-    figures = {name: Estimate(**figure) for name, figure in content["metrics"].items()}
+    figures = _read_estimates(content)
     if not figures.keys() & TITLES.keys():
         return f"The figures are in {folder / 'metrics.json'}"
     rows = [(TITLES[name], with_interval(name, figures[name])) for name in _headline(figures)]
     table = to_text(pd.DataFrame(rows, columns=["Figure", "Percent (95% interval)"]))
-    return "\n".join([*content["notes"], table, f"The report is {folder / 'report.html'}"])
+    sites = [stratum for stratum in content["strata"] if stratum["by"] == SITE]
+    tables = [table, "", to_text(_site_table(sites))] if len(sites) > 1 else [table]
+    return "\n".join([*content["notes"], *tables, f"The report is {folder / 'report.html'}"])
+
+
+def _read_estimates(stored: dict[str, Any]) -> Estimates:
+    return {name: Estimate(**figure) for name, figure in stored["metrics"].items()}
+
+
+def _site_table(sites: list[dict[str, Any]]) -> pd.DataFrame:
+    rows = []
+    for site in sites:
+        figures = _read_estimates(site)
+        values = {TITLES[n]: number(n, figures[n].value) for n in _SITE_METRICS if n in figures}
+        rows.append({"Site": site["value"], "Scans": site["scans"]} | values)
+    return pd.DataFrame(rows)
 
 
 def _headline(figures: Estimates) -> list[str]:
@@ -134,28 +158,19 @@ def _write_metrics(
     write_json(folder / "metrics.json", content)
 
 
-def _default_strata(cases: pd.DataFrame) -> Strata:
-    """By class, and by thirds of lesion size."""
-    lesions = cases[cases["size"] > 0].sort_values("size")
-    thirds = lesions.groupby((3 * lesions["size"].rank(method="min", pct=True) - 1e-9).astype(int))
-    return {
-        "class": {label: set(scans["id"]) for label, scans in cases.groupby("label")},
-        "lesion size": {
-            f"{scans['size'].min():.0f} to {scans['size'].max():.0f} px": set(scans["id"])
-            for _, scans in thirds
-        },
-    }
-
-
 def _figure_tables(figures: Estimates) -> dict[str, pd.DataFrame]:
-    return {
-        section.lower(): pd.DataFrame(
-            [(t, number(n, figures[n].value), interval(n, figures[n])) for n, t in titles.items()],
-            columns=["Figure", "Value", "95% interval"],
-        )
-        for section, titles in SECTIONS.items()
-        if titles.keys() <= figures.keys()
-    }
+    tables = {}
+    for section, titles in SECTIONS.items():
+        rows = [
+            (title, number(name, figures[name].value), interval(name, figures[name]))
+            for name, title in titles.items()
+            if name in figures
+        ]
+        if rows:
+            tables[section.lower()] = pd.DataFrame(
+                rows, columns=["Figure", "Value", "95% interval"]
+            )
+    return tables
 
 
 def _task_plots(scorer: Scorer, cases: pd.DataFrame) -> dict[str, str]:
@@ -197,11 +212,7 @@ def _describe_threshold(scoring: Scoring, predictions: Sequence[Prediction]) -> 
 
 def _examples(scorer: Scorer, cases: pd.DataFrame) -> dict[str, list[tuple[str, np.ndarray]]]:
     """Rank lesion scans by the mean of box IoU, Dice and the probability of the right class."""
-    quality = cases.filter(["box_iou", "dice"])
-    if "p_malignant" in cases:
-        right = (cases["p_malignant"] - (cases["label"] == "benign")).abs().fillna(0)
-        quality = quality.assign(right=right)
-    order = quality[cases["size"] > 0].mean(axis=1).sort_values(kind="stable").index
+    order = quality(cases)[cases["size"] > 0].mean(axis=1).sort_values(kind="stable").index
     order = cases["group"][order].drop_duplicates().index  # or one frame could fill the page
     middle = max(len(order) - EXAMPLES, 0) // 2
     chosen = {"Typical cases": order[middle : middle + EXAMPLES], "Worst cases": order[:EXAMPLES]}

@@ -27,6 +27,7 @@ SECTIONS = {
         "dice": "Dice",
         "iou": "IoU",
         "hd95": "HD95 (px)",
+        "hd95_mm": "HD95 (mm)",
         "surface_dice": "Surface Dice",
         "pooled_accuracy": "Pooled accuracy",
         "pooled_precision": "Pooled precision",
@@ -50,9 +51,9 @@ SECTIONS = {
     },
 }
 TITLES = {name: title for section in SECTIONS.values() for name, title in section.items()}
+LEADING = ("cancers_unmarked", "normals_marked")
 HEADLINE = (
-    "cancers_unmarked",
-    "normals_marked",
+    *LEADING,
     "ap",
     "ap50",
     "ap75",
@@ -68,7 +69,7 @@ def number(name: str, value: float | None, sign: str = "") -> str:
     """Print a figure in percent, unless it is a distance or the Brier score."""
     if value is None:
         return UNDEFINED
-    scale, digits = {"hd95": (1, 1), "brier": (1, 3)}.get(name, (100, 1))
+    scale, digits = {"hd95": (1, 1), "hd95_mm": (1, 2), "brier": (1, 3)}.get(name, (100, 1))
     return f"{value * scale:{sign}.{digits}f}"
 
 

@@ -10,18 +10,17 @@ from mmbus.evaluation.calibration import fit
 from mmbus.evaluation.columns import Columns
 from mmbus.evaluation.names import refuse
 from mmbus.evaluation.readers import Predictions, read_predictions
+from mmbus.evaluation.strata import by_columns
 from mmbus.findings.predictions import Prediction
 from mmbus.io.names import listed
 from mmbus.io.output_kinds import SCORES
 from mmbus.io.outputs import OutputFolder
 from mmbus.report.results import Scoring, write_report
 
-MAX_STRATA = 30
-
 
 @dataclass(frozen=True)
-class ScoreFlags:
-    """The flags of ``mmbus score``."""
+class ScoringFlags:
+    """The flags that ``mmbus score`` and ``mmbus compare`` share."""
 
     fold: int | None = None
     part: str | None = None
@@ -29,24 +28,48 @@ class ScoreFlags:
     table: Path | None = None
     by: Sequence[str] = ()
     exclude: Sequence[str] = ()
-    run: Path | None = None
     image_ids: str | None = None
     allow_seen: bool = False
     allow_other_pixels: bool = False
     overwrite: bool = False
 
 
+@dataclass(frozen=True)
+class ScoreFlags(ScoringFlags):
+    """The flags of ``mmbus score``."""
+
+    run: Path | None = None
+
+
 def score(data: Path, predictions: Path, out: Path, flags: ScoreFlags) -> None:
     target = OutputFolder(out, SCORES, flags.overwrite)
+    scoring, records = choose_scans(data, predictions.resolve().name, flags)
+    scoring.run = flags.run
+    found = read_with_flags(predictions, scoring.dataset, flags)
+    records, chosen = check_predictions(scoring, records, found, flags)
+    with target.writing() as draft:
+        write_report(draft, scoring, records, chosen)
+
+
+def choose_scans(data: Path, name: str, flags: ScoringFlags) -> tuple[Scoring, list[Record]]:
     if flags.part not in (None, "all") and flags.fold is None:
         raise MmbusError("--part needs --fold.")
     if flags.threshold is not None and not 0 <= flags.threshold <= 1:
         raise MmbusError("--threshold is a probability, from 0 to 1.")
     dataset = Dataset(data)
     part = flags.part or ("all" if flags.fold is None else "test")
-    scoring = Scoring(dataset, flags.fold, part, predictions.resolve().name, flags.run)
-    records = _narrow(scoring, dataset.part(flags.fold or 0, part), flags)
-    found = read_predictions(predictions, dataset, flags.image_ids)
+    scoring = Scoring(dataset, flags.fold, part, name)
+    return scoring, _narrow(scoring, dataset.part(flags.fold or 0, part), flags)
+
+
+def read_with_flags(path: Path, dataset: Dataset, flags: ScoringFlags) -> Predictions:
+    return read_predictions(path, dataset, flags.image_ids)
+
+
+def check_predictions(
+    scoring: Scoring, records: list[Record], found: Predictions, flags: ScoringFlags
+) -> tuple[list[Record], list[Prediction]]:
+    """Return the scans to score and their predictions. Raise if the scores would mislead."""
     records, chosen = _pair(scoring, records, found)
     _check_pixels(scoring, records, found, flags.allow_other_pixels)
     if seen := [record.source for record in records if record.twins & found.trained_on]:
@@ -59,8 +82,7 @@ def score(data: Path, predictions: Path, out: Path, flags: ScoreFlags) -> None:
         scoring.notes.append(f"{leak}, so the figures are too high.")
     if any(each.probability is not None for each in chosen):
         chosen = _with_threshold(scoring, chosen, found, flags.threshold)
-    with target.writing() as draft:
-        write_report(draft, scoring, records, chosen)
+    return records, chosen
 
 
 def _check_pixels(
@@ -79,14 +101,11 @@ def _check_pixels(
     scoring.notes.append(f"{fault}.")
 
 
-def _narrow(scoring: Scoring, records: list[Record], flags: ScoreFlags) -> list[Record]:
+def _narrow(scoring: Scoring, records: list[Record], flags: ScoringFlags) -> list[Record]:
     columns = Columns(scoring.dataset)
     if flags.table:
         scoring.notes += columns.join(flags.table)
-    for column in flags.by:
-        scoring.strata[column] = columns.members(column)
-        if len(scoring.strata[column]) > MAX_STRATA:
-            raise MmbusError(f"The column {column} has over {MAX_STRATA} values to stratify by.")
+    scoring.strata = by_columns(columns, flags.by)
     for condition in flags.exclude:
         excluded = columns.matching(condition)
         kept = [record for record in records if record.id not in excluded]

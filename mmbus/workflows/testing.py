@@ -1,6 +1,6 @@
 """Test a checkpoint on the stock Runner."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +13,7 @@ from mmengine.evaluator import DumpResults
 
 from mmbus.compat.distributed import join_processes
 from mmbus.data.dataset import Dataset
+from mmbus.datasets.locate import open_dataset
 from mmbus.datasets.stage_masks import REFERENCE
 from mmbus.engine.metrics import ScanMetric
 from mmbus.engine.provenance import provenance
@@ -20,6 +21,7 @@ from mmbus.engine.runs import find_checkpoint, holds_run, stock_runner
 from mmbus.engine.settings import choose_data, choose_launcher, data_of, loader_settings, walk
 from mmbus.errors import MmbusError
 from mmbus.evaluation.readers import read_predictions
+from mmbus.evaluation.strata import Strata, by_flags
 from mmbus.io.files import write_json
 from mmbus.io.output_kinds import SCORES, TEST_PREDICTIONS
 from mmbus.io.outputs import OutputFolder
@@ -41,6 +43,8 @@ class TestFlags:
     wait_time: float = 2.0
     tta: bool = False
     launcher: str = "none"
+    by: Sequence[str] = ()
+    table: Path | None = None
 
 
 def test(cfg: Config, checkpoint: str | Path, flags: TestFlags) -> Path:
@@ -55,6 +59,8 @@ def test(cfg: Config, checkpoint: str | Path, flags: TestFlags) -> Path:
     notes = _caveats(cfg, trained)
     for settings in loader_settings(cfg.test_dataloader):
         settings["part"] = flags.part or settings["part"]
+    strata, table_notes = _strata(cfg, flags)
+    notes += table_notes
     choose_launcher(cfg, flags.launcher)
     folder = _folder(cfg, flags)
     found = OutputFolder(folder, TEST_PREDICTIONS, overwrite=True)
@@ -71,7 +77,7 @@ def test(cfg: Config, checkpoint: str | Path, flags: TestFlags) -> Path:
     if is_main_process():
         with scores.writing() as draft:
             if (folder / "predictions.json").exists():
-                _report(cfg, folder, draft, notes, source)
+                _report(cfg, folder, draft, notes, strata, source)
             else:
                 logged = {name: {"value": float(value)} for name, value in figures.items()}
                 write_json(draft / "metrics.json", {"metrics": logged})
@@ -118,8 +124,21 @@ def _caveats(cfg: Config, trained: dict[str, Any]) -> list[str]:
     return notes
 
 
+def _strata(cfg: Config, flags: TestFlags) -> tuple[Strata, list[str]]:
+    """Read the columns before the test, so that a wrong name costs no time."""
+    if not flags.by and not flags.table:
+        return {}, []
+    root, _ = data_of(cfg.test_dataloader)
+    return by_flags(open_dataset(root), flags.by, flags.table)
+
+
 def _report(
-    cfg: Config, folder: Path, draft: Path, notes: list[str], threshold_source: str | None
+    cfg: Config,
+    folder: Path,
+    draft: Path,
+    notes: list[str],
+    strata: Strata,
+    threshold_source: str | None,
 ) -> None:
     """Score the predictions as ``mmbus score`` does."""
     settings = next(loader_settings(cfg.test_dataloader))
@@ -127,7 +146,7 @@ def _report(
     found = read_predictions(folder / "predictions.json", dataset).by_id
     records = [record for record in dataset.records if record.id in found]
     name, run = Path(cfg.filename).stem, Path(cfg.load_from).parent
-    scoring = Scoring(dataset, settings["fold"], settings["part"], name, run, notes)
+    scoring = Scoring(dataset, settings["fold"], settings["part"], name, run, notes, strata)
     scoring.threshold_source = threshold_source or scoring.threshold_source
     write_report(draft, scoring, records, [found[record.id] for record in records])
 
