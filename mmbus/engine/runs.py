@@ -66,6 +66,8 @@ def stock_runner(cfg: Config) -> Iterator[Runner]:
     cfg.setdefault("experiment_name", name)
     if cfg.get("visualizer"):
         cfg.visualizer.name = name
+    # The Runner prints its config for each log and checkpoint, and yapf takes 0.2 s each time.
+    cfg = Config(cfg._cfg_dict, cfg.text, cfg.filename, format_python_code=False)
     with DefaultScope.overwrite_default_scope(cfg.get("default_scope", "mmengine")):
         with contextlib.redirect_stdout(io.StringIO()):
             runner = RUNNERS.build(cfg) if "runner_type" in cfg else Runner.from_cfg(cfg)

@@ -1,5 +1,6 @@
 """What one job does, in a process of its own."""
 
+import gc
 import multiprocessing
 import os
 import sys
@@ -33,6 +34,7 @@ def work(job: Job, threads: int, gpu: int | None) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     multiprocessing.set_start_method("spawn" if sys.platform == "win32" else "fork", force=True)
     torch.set_num_threads(threads)
+    gc.freeze()  # or each of MMEngine's collections searches, and so copies, the parent's memory
     with (job.folder / LOG).open("a", encoding="utf-8") as log:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)
