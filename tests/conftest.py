@@ -1,3 +1,4 @@
+import gc
 import os
 import random
 import shutil
@@ -6,8 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from filelock import FileLock
 
 import mmbus.plugin  # noqa: F401
+from mmbus.data.dataset import Dataset
 from mmbus.data.phantoms import write_phantoms
 from mmbus.engine.settings import load_config
 from mmbus.export.exporter import ExportFlags, export
@@ -15,6 +18,14 @@ from mmbus.prepare.build import prepare
 from mmbus.workflows import testing
 from mmbus.workflows.training import TrainFlags, train
 from mmbus.workflows.ucapsnet import train_pipeline
+
+
+def pytest_collection_modifyitems(items):
+    # MMEngine collects garbage for every data set. Spare it the half second that modules take.
+    gc.collect()
+    gc.freeze()
+    # The longest test goes first, so that no worker is left to finish it alone.
+    items.sort(key=lambda item: item.path.name != "test_demo.py")
 
 
 @pytest.fixture(autouse=True)
@@ -25,23 +36,61 @@ def _seeded():
 
 
 @pytest.fixture(scope="session")
-def source(tmp_path_factory):
+def made_once(tmp_path_factory):
+    """Return a function that has ``make`` fill a named folder, once for all xdist workers.
+
+    With MMBUS_TEST_CACHE=FOLDER, later calls of pytest find the folders there, and train nothing.
+    """
+    root = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        root = root.parent
+    root = Path(os.environ.get("MMBUS_TEST_CACHE", root)).resolve() / "fixtures"
+    root.mkdir(parents=True, exist_ok=True)
+
+    def folder_of(name, make):
+        folder, done = root / name, root / f"{name}.done"
+        with FileLock(root / f"{name}.lock"):
+            if not done.exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                make(folder)
+                done.touch()
+        return folder
+
+    return folder_of
+
+
+@pytest.fixture(scope="session")
+def own_copy(made_once, tmp_path_factory):
+    """As ``made_once``, but each worker gets a copy, since testing a run writes into it."""
+
+    def copy_of(name, make):
+        copy = tmp_path_factory.mktemp(name)
+        return shutil.copytree(made_once(name, make), copy, dirs_exist_ok=True)
+
+    return copy_of
+
+
+@pytest.fixture(scope="session")
+def source(made_once):
     """Phantoms in BUSI's layout. Copy it before changing it."""
-    folder = tmp_path_factory.mktemp("source") / "scans"
-    write_phantoms(folder, {"benign": 20, "malignant": 20, "normal": 10})
-    return folder
+    counts = {"benign": 20, "malignant": 20, "normal": 10}
+    return made_once("scans", lambda folder: write_phantoms(folder, counts))
 
 
 @pytest.fixture(scope="session")
-def data(source, tmp_path_factory):
-    return prepare(source, tmp_path_factory.mktemp("data") / "phantoms")
+def data(source, made_once):
+    return Dataset(made_once("phantoms", lambda folder: prepare(source, folder)))
 
 
 @pytest.fixture(scope="session")
-def detector(data, tmp_path_factory):
+def detector(data, own_copy):
     """The run of a tiny D-Faster R-CNN, on fold 2."""
-    cfg = load_config("dfaster_demo", {"train_cfg.max_epochs": 10, "param_scheduler.0.end": 10})
-    return train(cfg, TrainFlags(data.root, fold=2, work_dir=tmp_path_factory.mktemp("detector")))
+
+    def make(folder):
+        options = {"train_cfg.max_epochs": 10, "param_scheduler.0.end": 10}
+        train(load_config("dfaster_demo", options), TrainFlags(data.root, fold=2, work_dir=folder))
+
+    return own_copy("detector", make)
 
 
 @pytest.fixture(scope="session")
@@ -51,26 +100,32 @@ def detector_test(detector):
 
 
 @pytest.fixture(scope="session")
-def pair(data, tmp_path_factory):
+def pair(data, own_copy):
     """The run of a tiny cross-fitted UCapsNet on fold 1, and the folder of its test."""
-    cfg = load_config("ucapsnet_demo", {"cross_fit": True, "cls.train_cfg.max_epochs": 2})
-    flags = TrainFlags(data.root, fold=1, work_dir=tmp_path_factory.mktemp("pair"))
-    return train_pipeline(cfg, flags)
+
+    def make(folder):
+        cfg = load_config("ucapsnet_demo", {"cross_fit": True, "cls.train_cfg.max_epochs": 2})
+        train_pipeline(cfg, TrainFlags(data.root, fold=1, work_dir=folder))
+
+    run = own_copy("pair", make)
+    return run, run / "test/best_phantoms_fold1"
 
 
 @pytest.fixture(scope="session")
-def exported_pair(pair, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("export")
-    export(pair[0], folder, ExportFlags())
-    return folder
+def exported_pair(pair, own_copy):
+    return own_copy("export", lambda folder: export(pair[0], folder, ExportFlags()))
 
 
 @pytest.fixture(scope="session")
-def lesionnet(data, tmp_path_factory):
+def lesionnet(data, own_copy):
     """The run of a tiny LesionNet on fold 1, and the folder of its test."""
-    flags = TrainFlags(data.root, fold=1, work_dir=tmp_path_factory.mktemp("lesionnet"))
-    run = train(load_config("lesionnet_demo"), flags)
-    return run, testing.test(load_config("lesionnet_demo"), run, testing.TestFlags())
+
+    def make(folder):
+        train(load_config("lesionnet_demo"), TrainFlags(data.root, fold=1, work_dir=folder))
+        testing.test(load_config("lesionnet_demo"), folder, testing.TestFlags())
+
+    run = own_copy("lesionnet", make)
+    return run, run / "test/last_phantoms_fold1"
 
 
 @pytest.fixture

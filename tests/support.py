@@ -2,9 +2,11 @@
 
 import json
 import os
+import runpy
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pydicom
@@ -49,6 +51,16 @@ def python(*words, cwd=ROOT, env=None):
 
 def stock_tool(library, name):
     return Path(__import__(library).__file__).parent / ".mim" / "tools" / name
+
+
+def run_stock_tool(library, name, words):
+    """Run a host library's tool in this process, which saves the seconds that imports take."""
+    with (
+        patch.object(sys, "argv", [name, *map(str, words)]),
+        patch.dict(os.environ),
+        DefaultScope.overwrite_default_scope(library),
+    ):
+        runpy.run_path(str(stock_tool(library, name)), run_name="__main__")
 
 
 def figures(folder):

@@ -4,26 +4,12 @@ from mmengine.config import Config
 from mmengine.dataset import pseudo_collate
 from mmengine.registry import DATASETS, MODELS, DefaultScope
 from support import build
+from toys import toy_config
 
 import mmbus
 from mmbus.catalog import shipped_configs
-from mmbus.engine.settings import choose_data, load_config, walk
+from mmbus.engine.settings import choose_data, load_config
 from mmbus.workflows.ucapsnet import assemble, is_pipeline
-
-
-def shrunk(name):
-    cfg = load_config(name)
-    cfg = assemble(cfg) if is_pipeline(cfg) else cfg
-    for node in walk(cfg._cfg_dict):
-        if "out_indices" in node and "img_size" in node:
-            node["embed_dim"], cfg.model.head.in_channels = 12, [12] * len(node["out_indices"])
-        if "scale" in node:
-            node["scale"] = (96, 64)
-        if node.get("type") == "RandomSampler":
-            node["num"] = 16
-        if "max_per_img" in node:
-            node["max_per_img"] = 16
-    return cfg
 
 
 def frozen(cfg, model):
@@ -41,7 +27,7 @@ def first_batch(loader, picks):
 
 @pytest.mark.parametrize("name", shipped_configs())
 def test_every_config_trains_all_its_parameters_and_predicts(name, data):
-    cfg = shrunk(name)
+    cfg = toy_config(name)
     cfg.masks = "reference"
     choose_data(cfg, data.root, 0)
     with DefaultScope.overwrite_default_scope(cfg.default_scope):
@@ -76,7 +62,8 @@ def test_the_headline_detector_is_the_papers():
 @pytest.mark.parametrize("name", shipped_configs())
 def test_a_config_validates_and_tests_on_the_right_parts_in_one_way(name):
     cfg = load_config(name)
-    for stage in [assemble(cfg).seg, assemble(cfg).cls] if is_pipeline(cfg) else [cfg]:
+    stages = [assemble(cfg)[stage] for stage in ("seg", "cls")] if is_pipeline(cfg) else [cfg]
+    for stage in stages:
         train, val, test = (stage[f"{part}_dataloader"] for part in ("train", "val", "test"))
         if name == "lesionnet_shipped_busi":
             assert (train.dataset.part, val) == ("train+val+test", None)

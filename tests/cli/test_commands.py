@@ -1,3 +1,5 @@
+import multiprocessing
+import os
 import re
 import socket
 import subprocess
@@ -5,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import torch
 from support import ROOT, figures, python
 
 from mmbus.cli.main import main
@@ -43,11 +46,18 @@ def test_a_normal_run_prints_no_noise(data, tmp_path):
     assert len(result.stdout.splitlines()) < 20
 
 
-def test_without_a_network_the_message_is_short_and_names_the_flag(data, tmp_path):
-    words = "configs/dfaster_small_busi.py", "--data", data.root, "--work-dir", tmp_path
-    result = python("tools/train.py", *words)
-    assert result.returncode == 1 and len(result.stderr.splitlines()) == 3
-    assert "--cfg-options model.backbone.first.init_cfg=None" in result.stderr
+def test_without_a_network_the_message_is_short_and_names_the_flag(
+    data, tmp_path, monkeypatch, capfd
+):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.delenv("MMBUS_TRACEBACK", raising=False)
+    config = ROOT / "configs/dfaster_small_busi.py"
+    with pytest.raises(SystemExit) as stop:
+        main(["train", str(config), "--data", str(data.root), "--work-dir", str(tmp_path / "run")])
+    message = stop.value.code
+    assert len(message.splitlines()) == 3 and not capfd.readouterr().err
+    assert "--cfg-options model.backbone.first.init_cfg=None" in message
 
 
 @pytest.mark.parametrize(
@@ -70,11 +80,15 @@ def test_mistakes_get_a_message(words, message, data, tmp_path, monkeypatch):
     assert not any(tmp_path.iterdir())
 
 
-def test_two_processes_train_and_evaluate(data, detector, detector_test, tmp_path, monkeypatch):
+@pytest.fixture
+def port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    monkeypatch.setenv("PORT", str(port))
+        return str(probe.getsockname()[1])
+
+
+def test_two_processes_train(data, port, tmp_path, monkeypatch):
+    monkeypatch.setenv("PORT", port)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
     words = "dfaster_demo", "2", "--data", data.root, "--work-dir", tmp_path / "run", *SHORT
@@ -82,9 +96,24 @@ def test_two_processes_train_and_evaluate(data, detector, detector_test, tmp_pat
     checkpoint = read_checkpoint(tmp_path / "run/best.pth")
     assert checkpoint["meta"]["iter"] == 4 and len(provenance(checkpoint)["trained_on"]) == 28
 
-    torchrun = "-m", "torch.distributed.run", "--nproc-per-node", 2, "--master-port", port
-    result = python(
-        *torchrun, "tools/test.py", "dfaster_demo", detector, "--work-dir", tmp_path / "t"
-    )
-    assert result.returncode == 0, result.stderr
-    assert figures(tmp_path / "t") == pytest.approx(figures(detector_test), abs=1e-3)
+
+@pytest.mark.skipif(
+    torch.cuda.is_available() or torch.get_num_threads() > 1,
+    reason="neither CUDA nor OpenMP's threads survive a fork",
+)
+def test_two_processes_evaluate_as_one_does(detector, detector_test, port, tmp_path):
+    """They are forks with torchrun's variables, since new processes would import for 15 s."""
+
+    def as_rank(rank):
+        os.environ.update(RANK=rank, LOCAL_RANK=rank, WORLD_SIZE="2", TORCHELASTIC_RUN_ID="none")
+        os.environ.update(MASTER_ADDR="127.0.0.1", MASTER_PORT=port)
+        main(["test", "dfaster_demo", str(detector), "--work-dir", str(tmp_path)])
+
+    fork = multiprocessing.get_context("fork")
+    processes = [fork.Process(target=as_rank, args=[rank], daemon=True) for rank in "01"]
+    for process in processes:
+        process.start()
+    for process in processes:
+        process.join(300)
+    assert [process.exitcode for process in processes] == [0, 0]
+    assert figures(tmp_path) == pytest.approx(figures(detector_test), abs=1e-3)

@@ -1,25 +1,17 @@
 """The tools that come with mmdet, mmseg and mmpretrain, on mmbus's runs."""
 
-import runpy
 import sys
 from multiprocessing.pool import ThreadPool
 from unittest.mock import Mock
 
 import pytest
 from matplotlib import pyplot
-from mmengine.registry import DefaultScope
-from support import ROOT, python, stock_tool
+from support import ROOT, python, run_stock_tool, stock_tool
 
 from mmbus.cli.main import main
 from mmbus.report.curves import read_curves
 
 CONFIG = "detector/dfaster_demo.py"
-
-
-def run_tool(library, name, words, monkeypatch):
-    monkeypatch.setattr(sys, "argv", [name, *map(str, words)])
-    with DefaultScope.overwrite_default_scope(library):
-        runpy.run_path(str(stock_tool(library, f"analysis_tools/{name}")), run_name="__main__")
 
 
 def test_analyze_logs_plots_the_loss_and_the_validation_ap(stored, monkeypatch):
@@ -30,7 +22,7 @@ def test_analyze_logs_plots_the_loss_and_the_validation_ap(stored, monkeypatch):
     monkeypatch.setitem(sys.modules, "seaborn", Mock())  # the tool takes only a style from it
     monkeypatch.setattr(pyplot, "cla", Mock())  # keep the curves after they are saved
     words = "plot_curve", log, "--backend", "agg", "--out", "a.png", "--keys", "loss", "bbox_mAP"
-    run_tool("mmdet", "analyze_logs.py", words, monkeypatch)
+    run_stock_tool("mmdet", "analysis_tools/analyze_logs.py", words)
     loss, ap = pyplot.gca().lines
     pyplot.close()
     assert list(loss.get_xdata()) == [3, 6, 9, 12] and list(ap.get_xdata()) == [1, 2]
@@ -41,7 +33,8 @@ def test_analyze_logs_plots_the_loss_and_the_validation_ap(stored, monkeypatch):
 def test_analyze_results_draws_the_best_and_worst_scans(stored, monkeypatch):
     main(f"test {CONFIG} detector --work-dir tested --out out.pkl".split())
     monkeypatch.setattr("multiprocessing.Pool", ThreadPool)  # or it forks four times for each scan
-    run_tool("mmdet", "analyze_results.py", [CONFIG, "out.pkl", "shown", "--topk", 1], monkeypatch)
+    words = CONFIG, "out.pkl", "shown", "--topk", 1
+    run_stock_tool("mmdet", "analysis_tools/analyze_results.py", words)
     assert sorted(path.parent.name for path in stored.glob("shown/*/*.png")) == ["bad", "good"]
 
 

@@ -5,45 +5,38 @@ import time
 from dataclasses import replace
 
 import pytest
+from mmengine.config import Config
 from support import ONE_EPOCH, figures
+from toys import toy_config
 
 from mmbus import config_path
+from mmbus.cli.main import main
 from mmbus.data.phantoms import write_phantoms
-from mmbus.engine.settings import load_config, walk
+from mmbus.engine.settings import walk
 from mmbus.errors import MmbusError
 from mmbus.io.files import read_json
 from mmbus.prepare.build import prepare
 from mmbus.study.papers import STUDIES, Row
 from mmbus.study.plan import Study, plan
 from mmbus.study.running import run_study
-from mmbus.workflows.ucapsnet import assemble, is_pipeline
 
 DEMO = Row("demo", "dfaster_demo")
 
 
 def toy(name, folder):
     """Save a shipped config with its structure, but narrow, short and from random weights."""
-    cfg = load_config(name)
-    cfg = assemble(cfg) if is_pipeline(cfg) else cfg
-    narrow = "shared_head" not in cfg.model.get("roi_head", {})  # its width is fixed
+    cfg = toy_config(name)
+    short = dict(init_cfg=None, max_epochs=1, num_workers=0, batch_size=4)
     for node in list(walk(cfg._cfg_dict)):
         kind = node.get("type", "")
-        small = dict(init_cfg=None, scale=(64, 64), max_epochs=1, num_workers=0, num=8)
-        small |= dict(max_per_img=8, fc_out_channels=8, size=64, feature_size=16, batch_size=4)
-        node.update({key: value for key, value in small.items() if key in node})
+        node.update({key: value for key, value in short.items() if key in node})
         if node.get("part") == "train":
             node["indices"] = 4
-        if kind == "FusedPVT":
-            node.update(embed_dims=8, num_layers=[1] * 4)
-        if kind == "UNetEncoder" or (kind == "mmdet.ResNet" and narrow):
-            node["base_channels"] = node.get("base_channels", 64) // 8
-        if kind in ("AFPN", "PooledFPN", "ChannelMapper", "EnhancedUNetHead"):
-            node["in_channels"] = [width // 8 for width in node["in_channels"]]
-        if kind == "AFPN":
-            node.update(widths=[8] * 4, num_blocks=1)
+        if kind == "TimmBackbone":  # test_configs.py trains the real ones
+            node["name"], cfg.model.head.in_channels = "test_resnet", 96
         if kind == "EnhancedUNetHead":
             node["threshold"] = 0.0  # so that an untrained stage 1 leaves stage 2 something
-    cfg.dump(folder / f"{name}.py")
+    Config(cfg._cfg_dict, format_python_code=False).dump(folder / f"{name}.py")
     return str(folder / f"{name}.py")
 
 
@@ -62,19 +55,20 @@ def test_every_table_of_the_papers_runs_at_a_toy_size(name, data, tmp_path):
 
 
 def test_a_killed_study_resumes_to_the_table_of_an_unbroken_one(data, tmp_path):
-    def start(out):
-        words = ["study", "ucapsnet_seg_demo", "--data", data.root, "--out", tmp_path / out]
-        words += ["--folds", "0", "1", "--jobs", "2", "--cfg-options", "train_cfg.max_epochs=12"]
-        return subprocess.Popen(
-            [sys.executable, "-c", "from mmbus.cli.main import main; main()", *words]
-        )
+    def words(out):
+        options = "--folds 0 1 --jobs 2 --cfg-options train_cfg.max_epochs=6"
+        options += " train_dataloader.dataset.indices=16"
+        folders = ["--data", str(data.root), "--out", str(tmp_path / out)]
+        return ["study", "ucapsnet_seg_demo", *folders, *options.split()]
 
-    assert start("whole").wait(600) == 0
-    victim = start("killed")
+    main(words("whole"))
+    command = [sys.executable, "-c", "from mmbus.cli.main import main; main()"]
+    victim = subprocess.Popen(command + words("killed"))
     while victim.poll() is None and not any(tmp_path.glob("killed/runs/*/*/last.pth")):
         time.sleep(0.02)
     victim.kill()
-    assert start("killed").wait(600) == 0
+    victim.wait()
+    main(words("killed"))
     assert any(
         "resumed epoch" in log.read_text() for log in tmp_path.glob("killed/runs/*/*/job.log")
     )

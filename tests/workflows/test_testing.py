@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 import torch
-from support import figures, logged_figures, predictions, python, stock_tool
+from support import figures, logged_figures, predictions, python, run_stock_tool, stock_tool
 
 from mmbus import config_path
 from mmbus.engine.settings import load_config
@@ -87,6 +87,7 @@ def test_mmdets_own_tool_gives_the_same_figures_from_elsewhere(detector, detecto
 
 
 def test_mmdets_own_tool_refuses_the_wrong_fold(detector, data, tmp_path):
-    tool, option = stock_tool("mmdet", "test.py"), f"test_dataloader.dataset.data_root={data.root}"
-    words = config_path("dfaster_demo"), detector / "best.pth", "--cfg-options", option
-    assert "This model trained on" in python(tool, *words, cwd=tmp_path).stderr
+    option = f"test_dataloader.dataset.data_root={data.root}"
+    words = config_path("dfaster_demo"), detector / "best.pth", "--work-dir", tmp_path
+    with pytest.raises(MmbusError, match="This model trained on"):
+        run_stock_tool("mmdet", "test.py", [*words, "--cfg-options", option])

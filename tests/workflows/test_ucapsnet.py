@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 import pytest
 import torch
-from support import figures, logged_figures, predictions, python, stock_tool
+from support import figures, logged_figures, predictions, run_stock_tool
 
 from mmbus.datasets import MaskedScanDataset
 from mmbus.datasets.stage_masks import StageMasks
@@ -49,8 +49,7 @@ def test_the_pair_gives_what_its_stages_give_alone(pair, data):
 def test_each_stage_runs_under_its_librarys_own_tool(library, stage, pair, tmp_path):
     run, tested = pair
     words = run / stage / f"{stage}.py", run / stage / "best.pth", "--work-dir", tmp_path
-    result = python(stock_tool(library, "test.py"), *words, cwd=tmp_path)
-    assert result.returncode == 0, result.stderr
+    run_stock_tool(library, "test.py", words)
     key = "dice" if stage == "seg" else "auc"
     assert logged_figures(tmp_path)[key] == pytest.approx(figures(tested)[key])
 
