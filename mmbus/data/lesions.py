@@ -22,8 +22,11 @@ class Lesion:
     which is 1 for a reference. ``mask`` is this lesion's alone. ``attributes`` holds whatever else
     is known of it by name, as values that JSON can store.
 
-    ``diameter`` is the longest across the lesion's mask. Without a mask it is the box's longer
-    side, and ``area`` is that of the ellipse in the box. Millimetres need the scan's spacing.
+    ``diameter`` is the long axis: the longest line across the lesion's mask. ``short_axis`` is the
+    longest at right angles to it, and ``callipers`` has the x1, y1, x2, y2 of both. Without a mask
+    they are the box's sides, and ``area`` is that of the ellipse in the box. ``depth`` runs from
+    the top of the scan area to the top of the lesion. It is ``parallel`` to the skin if it is
+    wider than tall. Millimetres need the scan's spacing.
     """
 
     box: list[float]
@@ -34,6 +37,12 @@ class Lesion:
     area_px: float | None = None
     diameter_mm: float | None = None
     area_mm2: float | None = None
+    short_axis_px: float | None = None
+    short_axis_mm: float | None = None
+    depth_px: float | None = None
+    depth_mm: float | None = None
+    parallel: bool | None = None
+    callipers: list[list[float]] | None = None
     mask: LesionMask | None = None
     attributes: dict[str, Any] = field(default_factory=dict)
 

@@ -12,6 +12,7 @@ from mmbus.io.images import to_rgb
 COLOURS = {"benign": (70, 215, 110), "malignant": (255, 85, 85)}
 WIDTHS = 480, 1280
 _PLAIN, _WHITE, _GREY = (255, 205, 60), (235, 235, 235), (160, 160, 160)
+_CALLIPER, _DOT_GAP = (110, 220, 255), 9
 _FONT, _BAR = cv2.FONT_HERSHEY_SIMPLEX, 28
 
 
@@ -52,6 +53,9 @@ def panel(
         outline(picture, mask, found.label, 2, boxes)
     for lesion, box in boxes if mask is None else []:
         cv2.rectangle(picture, box[:2], box[2:], COLOURS.get(lesion.label, _PLAIN), 2)
+    for lesion in found.findings:
+        for line in lesion.callipers or []:
+            _calliper(picture, (scale * line).reshape(2, 2))
     for number, (lesion, (x1, y1, _, y2)) in (
         reversed(list(enumerate(boxes, 1))) if captions else []
     ):
@@ -78,10 +82,31 @@ def outline(
         cv2.polylines(picture, [line], True, colour, thickness, cv2.LINE_AA)
 
 
+def axes_text(lesion: Lesion, times: str) -> str:
+    """Return its long and short axis, in millimetres if those are known."""
+    if lesion.diameter_mm and lesion.short_axis_mm:
+        return f"{lesion.diameter_mm:.1f} {times} {lesion.short_axis_mm:.1f} mm"
+    if lesion.diameter_px and lesion.short_axis_px:
+        return f"{lesion.diameter_px:.0f} {times} {lesion.short_axis_px:.0f} px"
+    return ""
+
+
+def _calliper(picture: np.ndarray, ends: np.ndarray) -> None:
+    """Draw a dotted line between two crosses, as a scanner does."""
+    count = int(np.linalg.norm(ends[1] - ends[0]) / _DOT_GAP) + 2
+    dots = np.linspace(ends[0], ends[1], count).astype(int).tolist()
+    for dot in dots[1:-1]:
+        cv2.circle(picture, dot, 1, _CALLIPER, cv2.FILLED)
+    for end in dots[0], dots[-1]:
+        cv2.drawMarker(picture, end, (0, 0, 0), cv2.MARKER_CROSS, 11, 3)
+        cv2.drawMarker(picture, end, _CALLIPER, cv2.MARKER_CROSS, 11, 1)
+
+
 def _caption(lesion: Lesion) -> str:
-    p, mm = lesion.p_malignant, lesion.diameter_mm
+    p = lesion.p_malignant
     text = f"{lesion.label} {lesion.score:.2f}" if p is None else f"{lesion.label}, p {p:.2f}"
-    return text + (f", {mm:.1f} mm" if mm else "")
+    axes = axes_text(lesion, "x")
+    return f"{text}, {axes}" if axes else text
 
 
 def _bar(text: str, width: int, colour: tuple[int, ...], size: float) -> np.ndarray:
