@@ -16,10 +16,17 @@ __all__ = ["__version__", "config_path", "load"]
 finder.install()
 
 
-def load(*runs: str | Path | Sequence[str | Path]) -> "Predictor":
-    """Load a run, a checkpoint or an export, several as an ensemble, or else the shipped model."""
+def load(
+    *runs: str | Path | Sequence[str | Path],
+    threshold: float | None = None,
+    min_score: float | None = None,
+) -> "Predictor":
+    """Load a run, a checkpoint or an export, several as an ensemble, or else the shipped model.
+
+    ``threshold`` replaces the model's own for malignancy. ``min_score`` is the score from which a
+    place counts as a lesion, by default 0.5.
+    """
     from mmbus.inference.predictor import Predictor
 
-    return Predictor(
-        [run for each in runs for run in ([each] if isinstance(each, str | Path) else each)]
-    )
+    members = [run for each in runs for run in ([each] if isinstance(each, str | Path) else each)]
+    return Predictor(members, threshold, min_score)

@@ -22,6 +22,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--pixel-mm", type=float, metavar="MM", help="a pixel's width, for scans that don't give it"
     )
+    parser.add_argument(
+        "--threshold",
+        type=float,
+        metavar="P",
+        help="call a lesion malignant from this probability up (default: the model's own)",
+    )
+    parser.add_argument(
+        "--min-score",
+        type=float,
+        metavar="S",
+        help="count a place as a lesion from this score up (default: 0.5)",
+    )
     pointing = parser.add_mutually_exclusive_group()
     pointing.add_argument(
         "--box",

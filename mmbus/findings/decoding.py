@@ -17,20 +17,26 @@ from mmbus.io.spacing import Region
 
 
 def decide(
-    evidence: Evidence, threshold: float | None = None, regions: Sequence[Region] = ()
+    evidence: Evidence,
+    threshold: float | None = None,
+    regions: Sequence[Region] = (),
+    min_score: float = MIN_SCORE,
 ) -> Prediction:
-    """Keep the lesions that score ``MIN_SCORE``, and measure them in the scan's ``regions``."""
+    """Keep the lesions that score ``min_score``, and measure them in the scan's ``regions``."""
     if evidence.detections is not None:
-        found = _from_boxes(evidence, threshold, regions)
+        found = _from_boxes(evidence, threshold, regions, min_score)
     elif evidence.lesion is not None:
-        found = _from_maps(evidence, threshold, regions)
+        found = _from_maps(evidence, threshold, regions, min_score)
     else:
         found = _from_diagnosis(evidence.malignancy, threshold)
     return replace(found, p_malignant=found.probability)
 
 
 def decide_boxed(
-    per_box: Sequence[Evidence], threshold: float | None = None, regions: Sequence[Region] = ()
+    per_box: Sequence[Evidence],
+    threshold: float | None = None,
+    regions: Sequence[Region] = (),
+    min_score: float = MIN_SCORE,
 ) -> Prediction:
     """Give exactly one lesion for each of the user's boxes, in their order. Each scores 1."""
     pieces = [replace(find_pieces(evidence)[0], score=1.0) for evidence in per_box]
@@ -41,17 +47,18 @@ def decide_boxed(
         threshold=threshold,
         candidates=[each for p in pieces for each in per_class(p.box, 1.0, p.p_malignant)],
         lesion_score=1.0,
+        min_score=min_score,
     )
     return replace(found, p_malignant=found.probability)
 
 
 def _from_boxes(
-    evidence: Evidence, threshold: float | None, regions: Sequence[Region]
+    evidence: Evidence, threshold: float | None, regions: Sequence[Region], min_score: float
 ) -> Prediction:
     """Only findings keep their masks, since candidates are scored as boxes."""
     assert evidence.detections is not None
     places = merge(evidence.detections, threshold)
-    lesions = [measured(place, regions) for place in places if place.score >= MIN_SCORE]
+    lesions = [measured(place, regions) for place in places if place.score >= min_score]
     masks = [lesion.mask for lesion in lesions if lesion.mask]
     return Prediction(
         lesions=lesions,
@@ -59,18 +66,19 @@ def _from_boxes(
         threshold=threshold,
         candidates=[replace(each, mask=None) for each in evidence.detections],
         lesion_score=max((place.score for place in places), default=0.0),
+        min_score=min_score,
     )
 
 
 def _from_maps(
-    evidence: Evidence, threshold: float | None, regions: Sequence[Region]
+    evidence: Evidence, threshold: float | None, regions: Sequence[Region], min_score: float
 ) -> Prediction:
     assert evidence.lesion is not None
     pieces = find_pieces(evidence)
     places = [piece for piece in pieces if not piece.is_speck]
     ranked = sorted(places, key=lambda place: -place.score)
-    lesions = [_finding(place, threshold, regions) for place in ranked if place.score >= MIN_SCORE]
-    marked = [piece for piece in pieces if piece.score >= MIN_SCORE] if lesions else []
+    lesions = [_finding(place, threshold, regions) for place in ranked if place.score >= min_score]
+    marked = [piece for piece in pieces if piece.score >= min_score] if lesions else []
     return Prediction(
         lesions=lesions,
         mask=_mask(marked, evidence.lesion.shape),
@@ -78,6 +86,7 @@ def _from_maps(
         candidates=candidates(evidence, places),
         p_if_missed=ranked[0].p_malignant if ranked and not lesions else None,
         lesion_score=ranked[0].score if ranked else 0.0,
+        min_score=min_score,
     )
 
 

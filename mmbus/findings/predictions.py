@@ -24,7 +24,7 @@ class Prediction:
     Such a scan may have ``p_if_missed`` instead: how malignant its most lesion-like place looks.
 
     ``lesion_score`` is the highest score of any lesion-like place in the scan, or 0 without one.
-    The scan has a finding when it is ``MIN_SCORE`` or more.
+    The scan has a finding when it is ``min_score`` or more.
     """
 
     lesions: list[Lesion] | None = None
@@ -35,11 +35,12 @@ class Prediction:
     candidates: list[Lesion] | None = field(default=None, repr=False)
     p_if_missed: float | None = None
     lesion_score: float | None = None
+    min_score: float = MIN_SCORE
 
     @property
     def findings(self) -> list[Lesion]:
         """Other tools list their low-scoring boxes among the ``lesions`` too."""
-        return [lesion for lesion in self.lesions or [] if lesion.score >= MIN_SCORE]
+        return [lesion for lesion in self.lesions or [] if lesion.score >= self.min_score]
 
     @property
     def probability(self) -> float | None:

@@ -23,7 +23,7 @@ from mmbus.io.masks import read_mask
 
 INDEX = "predictions.json"
 Entry = dict[str, Any]
-_PROBABILITIES = ("p_malignant", "p_if_missed", "threshold", "lesion_score")
+_PROBABILITIES = ("p_malignant", "p_if_missed", "threshold", "lesion_score", "min_score")
 _LESION_FIELDS = [each.name for each in fields(Lesion)]
 
 
@@ -87,7 +87,8 @@ def read_entry(entry: Entry, folder: Path) -> tuple[ScanInfo, Prediction]:
     """Read an entry of ``images``. A wrong value raises ``ValueError``, and names its scan."""
     scan = ScanInfo(**{each.name: entry.get(each.name) for each in fields(ScanInfo)})
     name = entry.get("id") or entry["source"]
-    found: dict[str, Any] = {key: _probability(name, entry.get(key)) for key in _PROBABILITIES}
+    given = [key for key in _PROBABILITIES if entry.get(key) is not None]
+    found: dict[str, Any] = {key: _probability(name, entry[key]) for key in given}
     for key in ("lesions", "candidates"):
         if entry.get(key) is not None:
             found[key] = [read_lesion(each, name) for each in entry[key]]

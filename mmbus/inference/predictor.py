@@ -18,7 +18,7 @@ from mmbus.data.training_scans import TrainingScans
 from mmbus.errors import MmbusError
 from mmbus.findings.decoding import decide, decide_boxed
 from mmbus.findings.evidence import Evidence, average
-from mmbus.findings.predictions import Prediction
+from mmbus.findings.predictions import MIN_SCORE, Prediction
 from mmbus.inference.backends.exported import ExportedModel, find_export
 from mmbus.inference.explain import heat_map
 from mmbus.inference.inputs import Input, Item, find_items
@@ -43,13 +43,28 @@ class Model(Protocol):
 
 
 class Predictor:
-    """Several ``runs`` are an ensemble. Without any, it is the model that ships with mmbus."""
+    """Several ``runs`` are an ensemble. Without any, it is the model that ships with mmbus.
 
-    def __init__(self, runs: Sequence[str | os.PathLike] = ()) -> None:
+    A lesion is malignant from ``threshold`` up, which is by default the models' own. A place is a
+    lesion from ``min_score`` up.
+    """
+
+    def __init__(
+        self,
+        runs: Sequence[str | os.PathLike] = (),
+        threshold: float | None = None,
+        min_score: float | None = None,
+    ) -> None:
+        for name, value in (("threshold", threshold), ("minimum score", min_score)):
+            if value is not None and not 0 <= value <= 1:
+                raise MmbusError(f"The {name} must be from 0 to 1, not {value}.")
         runs = [os.fspath(run) for run in runs] or [SHIPPED]
         self.models = [_open(str(run)) for run in runs]
-        thresholds = [model.threshold for model in self.models if model.threshold is not None]
+        own = [model.threshold for model in self.models if model.threshold is not None]
+        thresholds = own if threshold is None else [threshold]
         self.threshold = float(np.mean(thresholds)) if thresholds else None
+        self.min_score = MIN_SCORE if min_score is None else float(min_score)
+        self._has_given_threshold = threshold is not None
         trained_on = TrainingScans.union(model.trained_on for model in self.models)
         self._turn = threading.Lock()
         self.about = {"models": runs, **trained_on.without_shipped_fingerprints().stored()}
@@ -102,13 +117,17 @@ class Predictor:
         def examine(bgr: np.ndarray, box: Sequence[float] | None = None) -> Evidence:
             with self._turn:  # a network takes all cores, while other threads read and draw
                 members = [model(bgr, box, quick=scan.frame is not None) for model in self.models]
-            return average(members)
+            evidence = average(members)
+            diagnoses = evidence.malignancy is not None or evidence.detections is not None
+            if self._has_given_threshold and not diagnoses:
+                raise MmbusError("This model does not diagnose, so it takes no threshold.")
+            return evidence
 
         def predict(bgr: np.ndarray) -> Prediction:
             if not boxes:
-                return decide(examine(bgr), self.threshold, scan.regions)
+                return decide(examine(bgr), self.threshold, scan.regions, self.min_score)
             per_box = [examine(bgr, box) for box in boxes]
-            return decide_boxed(per_box, self.threshold, scan.regions)
+            return decide_boxed(per_box, self.threshold, scan.regions, self.min_score)
 
         bgr = to_bgr(scan.pixels)
         found = predict(bgr)

@@ -28,6 +28,8 @@ class PredictFlags:
     fold: int | None = None
     part: str | None = None
     pixel_mm: float | None = None
+    threshold: float | None = None
+    min_score: float | None = None
     box: Sequence[Sequence[float]] = ()
     boxes: Path | None = None
     explain: bool = False
@@ -44,12 +46,13 @@ def predict(inputs: Sequence[Path], out: Path, flags: PredictFlags) -> None:
         print(f"Passed over, as masks or not images ({len(skipped)}): {listed(skipped)}")
     if not items:
         raise MmbusError(f"There are no scans in {listed(inputs)}.")
-    predictor = Predictor(flags.model)
+    predictor = Predictor(flags.model, flags.threshold, flags.min_score)
     if flags.box or flags.boxes:
         predictor.require_boxes()
         items = _with_boxes(items, flags)
 
     with writing(target, predictor.about) as outputs:
+        outputs.skipped = skipped
 
         def jobs() -> Iterator[tuple[Item, Scan, str]]:
             bar = tqdm(
