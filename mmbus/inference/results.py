@@ -64,4 +64,5 @@ class Result(Prediction):
         heatmap = None
         if self.heat is not None:
             heatmap = outputs.picture("heatmaps", name, draw_result(self.scan, self, self.heat))
-        return entry | {"overlay": overlay, "heatmap": heatmap}
+        preview = outputs.picture("previews", name, self.scan)
+        return entry | {"preview": preview, "overlay": overlay, "heatmap": heatmap}

@@ -18,6 +18,7 @@ from mmbus.errors import MmbusError
 FORMAT = 1
 PARTIAL = ".partial-"
 DRAWN = ("masks", "overlays", "heatmaps")
+_PREDICT_RECORD = ".mmbus-predictions.json"
 _IN_USE = ".in-use"
 _LITTER = (".", "~$", "__macosx", "thumbs.db", "desktop.ini")
 
@@ -68,7 +69,7 @@ def visible_files(folder: Path) -> Iterator[Path]:
 
     What mmbus wrote there, as a data set or as predictions, is passed over too.
     """
-    visited = set()
+    visited, predicted = set(), set()
     for parent, folders, names in os.walk(folder, followlinks=True):
         place = Path(parent)
         ours = {"dataset.json", "manifest.csv"} <= set(names) and place != folder
@@ -78,7 +79,10 @@ def visible_files(folder: Path) -> Iterator[Path]:
         visited.add(place.resolve())
         drawn = DRAWN if "predictions.json" in names else ()
         folders[:] = [name for name in _without_litter(folders) if name not in drawn]
-        yield from (place / name for name in _without_litter(names) if (place / name).is_file())
+        if _PREDICT_RECORD in names:
+            predicted |= {place / name for name in read_json(place / _PREDICT_RECORD)["files"]}
+        paths = (place / name for name in _without_litter(names))
+        yield from (path for path in paths if path.is_file() and path not in predicted)
 
 
 def _without_litter(names: list[str]) -> list[str]:

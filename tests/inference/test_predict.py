@@ -84,7 +84,7 @@ def test_a_mixed_folder(exported_pair, scan, tmp_path):
     for name in ("predictions.json", "findings.csv", "gallery.html"):
         text = (out / name).read_text("utf-8")
         assert "not a medical device" in text and "secret" not in text.lower()
-    assert "<i>" not in text and "&lt;i&gt;" in text
+    assert "<i>" not in text and "notes.txt" in text
 
 
 def test_a_file_name_is_no_formula(exported_pair, scan, tmp_path, monkeypatch):

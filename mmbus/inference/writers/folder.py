@@ -15,11 +15,14 @@ from PIL import Image
 from mmbus.findings.predictions import NOTICE
 from mmbus.findings.serialiser import write_index
 from mmbus.io.outputs import OutputFolder
-from mmbus.report.page import render
+from mmbus.report.gallery import Gallery
 from mmbus.report.tables import not_formula
 
 TABLE, GALLERY = "findings.csv", "gallery.html"
-_SIZES = ("diameter_px", "area_px", "diameter_mm", "area_mm2")
+_MEASUREMENTS = (
+    *("diameter_px", "area_px", "diameter_mm", "area_mm2"),
+    *("short_axis_px", "short_axis_mm", "depth_px", "depth_mm", "parallel"),
+)
 _LONGEST_NAME = 50
 
 
@@ -30,6 +33,7 @@ class Outputs:
         self.folder, self.about = folder, about
         self.counts = Counter[str]()
         self.errors: list[dict[str, str]] = []
+        self.skipped: list[str] = []
         self._taken = Counter[str]()
         self._spool = folder / "entries.jsonl"
         self._spool.touch()
@@ -42,9 +46,10 @@ class Outputs:
         count = self._taken[name.casefold()]
         return name if count == 1 else f"{name}~{count}"
 
-    def picture(self, kind: str, name: str, rgb: np.ndarray) -> str:
+    def picture(self, kind: str, name: str, pixels: np.ndarray) -> str:
         (self.folder / kind).mkdir(exist_ok=True)
-        Image.fromarray(rgb).save(self.folder / kind / f"{name}.jpg", quality=92, subsampling=0)
+        path = self.folder / kind / f"{name}.jpg"
+        Image.fromarray(pixels).save(path, quality=92, subsampling=0)
         return f"{kind}/{name}.jpg"
 
     def add(self, entry: dict[str, Any]) -> None:
@@ -53,33 +58,45 @@ class Outputs:
             spool.write(json.dumps(entry) + "\n")
 
     def finish(self) -> None:
-        about = self.about | {"errors": self.errors}
-        write_index(self.folder, about, images=map(json.loads, self._lines()))
+        about = self.about | {"errors": self.errors, "skipped": self.skipped}
+        write_index(self.folder, about, images=self.images())
         path = self.folder / TABLE
         with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
             table = csv.writer(file, lineterminator="\n")
             table.writerows(map(not_formula, row) for row in self._rows())
-        content = {"counts": self.counts, "errors": self.errors, "models": self.about["models"]}
-        entries = map(json.loads, self._lines())
-        render(self.folder / GALLERY, "gallery.html", title="Findings", entries=entries, **content)
+        gallery = Gallery(self.images, self.about["models"], self.counts, self.errors, self.skipped)
+        gallery.write(self.folder / GALLERY)
         self._spool.unlink()
 
-    def _lines(self) -> Iterator[str]:
+    def images(self) -> Iterator[dict[str, Any]]:
+        """Yield the entries that were added."""
         with self._spool.open() as spool:
-            yield from spool
+            yield from map(json.loads, spool)
 
     def _rows(self) -> Iterator[list[Any]]:
         """A row per lesion, and one for each scan without any."""
-        columns = ["lesion", "label", "p_malignant", "score", "x1", "y1", "x2", "y2", *_SIZES]
+        columns = [
+            "lesion",
+            "label",
+            "p_malignant",
+            "score",
+            "x1",
+            "y1",
+            "x2",
+            "y2",
+            *_MEASUREMENTS,
+        ]
         yield ["source", "frame", *columns, "notice"]
-        for entry in map(json.loads, self._lines()):
-            rows = [
-                [n, e["label"], e["p_malignant"], e["score"], *e["box"], *(e[k] for k in _SIZES)]
-                for n, e in enumerate(entry["lesions"] or [], 1)
-            ]
+        for entry in self.images():
+            rows = [_cells(n, lesion) for n, lesion in enumerate(entry["lesions"] or [], 1)]
             for row in rows or [[None, entry["result"], *[None] * (len(columns) - 2)]]:
                 cells = [round(cell, 4) if isinstance(cell, float) else cell for cell in row]
                 yield [entry["source"], entry["frame"], *cells, NOTICE]
+
+
+def _cells(number: int, lesion: dict[str, Any]) -> list[Any]:
+    diagnosis = [lesion["label"], lesion["p_malignant"], lesion["score"]]
+    return [number, *diagnosis, *lesion["box"], *(lesion[key] for key in _MEASUREMENTS)]
 
 
 @contextmanager
