@@ -20,40 +20,60 @@ class FusedPVT(PVT):
 
     def forward(self, images: Tensor) -> list[Tensor]:
         levels = []
+        features = images
         for embed, blocks, norm in self.layers:
-            tokens, size = embed(images)
-            grid = images.shape[0], *size, embed.embed_dims
+            tokens, size = embed(features)  # mmdet's layers take tokens as (B, H·W, C)
+            grid_shape = features.shape[0], *size, embed.embed_dims
             for block in blocks:
-                if hasattr(block, "pos_embed"):
+                if hasattr(block, "pos_embed"):  # a stage starts with its position embedding
                     tokens = block(tokens, size)
                 else:
-                    tokens = _encode(block, tokens.reshape(grid)).flatten(1, 2)
-            images = norm(tokens).reshape(grid).permute(0, 3, 1, 2)
-            levels.append(images)
+                    tokens = _encode(block, tokens.reshape(grid_shape)).flatten(1, 2)
+            features = norm(tokens).reshape(grid_shape).permute(0, 3, 1, 2)
+            levels.append(features)
         return [levels[i] for i in sorted(self.out_indices)]
 
 
 def _encode(block: nn.Module, tokens: Tensor) -> Tensor:
-    tokens = tokens + block.attn.dropout_layer(_attend(block.attn, block.norm1(tokens)))
+    """Compute what mmdet's ``PVTEncoderLayer`` does, with that block's weights."""
+    attended = _attend(block.attn, block.norm1(tokens))
+    tokens = tokens + block.attn.dropout_layer(attended)
+
     widen, activate, drop, narrow, _ = block.ffn.layers
-    hidden = drop(activate(pointwise(block.norm2(tokens), widen.weight, widen.bias)))
-    return tokens + block.ffn.dropout_layer(drop(pointwise(hidden, narrow.weight, narrow.bias)))
+    hidden = pointwise(block.norm2(tokens), widen.weight, widen.bias)
+    hidden = drop(activate(hidden))
+    hidden = drop(pointwise(hidden, narrow.weight, narrow.bias))
+    return tokens + block.ffn.dropout_layer(hidden)
 
 
 def _attend(layer: nn.Module, tokens: Tensor) -> Tensor:
+    """Spatial-reduction attention: every token attends to a grid ``sr_ratio`` times coarser."""
     attention, channels = layer.attn, layer.embed_dims
     context = tokens
     if layer.sr_ratio > 1:
-        context = layer.norm(layer.sr(tokens.permute(0, 3, 1, 2)).permute(0, 2, 3, 1))
-    parts = [channels, 2 * channels]
-    weights = attention.in_proj_weight.split(parts)
-    biases = (None, None) if attention.in_proj_bias is None else attention.in_proj_bias.split(parts)
-    query = pointwise(tokens, weights[0], biases[0])
-    key, value = pointwise(context, weights[1], biases[1]).split(channels, 3)
-    heads = (
-        each.reshape(each.shape[0], -1, attention.num_heads, attention.head_dim).transpose(1, 2)
-        for each in (query, key, value)
+        reduced = layer.sr(tokens.permute(0, 3, 1, 2))
+        context = layer.norm(reduced.permute(0, 2, 3, 1))
+
+    # torch keeps the projections of the query, the key and the value in one matrix.
+    widths = [channels, 2 * channels]
+    query_weight, context_weight = attention.in_proj_weight.split(widths)
+    query_bias = context_bias = None
+    if attention.in_proj_bias is not None:
+        query_bias, context_bias = attention.in_proj_bias.split(widths)
+    query = pointwise(tokens, query_weight, query_bias)
+    key, value = pointwise(context, context_weight, context_bias).split(channels, dim=3)
+
+    mixed = F.scaled_dot_product_attention(
+        _split_heads(query, attention),
+        _split_heads(key, attention),
+        _split_heads(value, attention),
+        dropout_p=attention.dropout if layer.training else 0.0,
     )
-    mixed = F.scaled_dot_product_attention(*heads, dropout_p=attention.dropout * layer.training)
     mixed = mixed.transpose(1, 2).reshape(tokens.shape)
     return layer.proj_drop(pointwise(mixed, attention.out_proj.weight, attention.out_proj.bias))
+
+
+def _split_heads(tokens: Tensor, attention: nn.MultiheadAttention) -> Tensor:
+    """Reshape (B, H, W, C) to (B, heads, H·W, C / heads)."""
+    heads = tokens.reshape(tokens.shape[0], -1, attention.num_heads, attention.head_dim)
+    return heads.transpose(1, 2)

@@ -4,6 +4,7 @@ import math
 
 from mmdet.models.backbones.pvt import PyramidVisionTransformer, pvt_convert
 from mmengine.model import initialize
+from torch import Tensor
 from torch.nn import functional as F
 
 from mmbus.models.weights import Weights
@@ -25,10 +26,15 @@ class PVT(PyramidVisionTransformer):
         if "pos_embed1" in weights:
             weights = pvt_convert(weights)
         for name, module in self.named_modules():
-            if (table := weights.get(f"{name}.pos_embed")) is not None:
-                side = math.isqrt(table.shape[1])
-                grid = table[:, -side * side :].mT.unflatten(2, (side, side))
+            key = f"{name}.pos_embed"
+            if key in weights:
                 size = [int(length) for length in module.pos_shape]
-                resized = F.interpolate(grid, size, mode="bilinear")
-                weights[f"{name}.pos_embed"] = resized.flatten(2).mT
+                weights[key] = _resize_positions(weights[key], size)
         return weights
+
+
+def _resize_positions(table: Tensor, size: list[int]) -> Tensor:
+    """Resize the (1, tokens, C) embeddings of a square grid, and drop a class token before them."""
+    side = math.isqrt(table.shape[1])
+    grid = table[:, -side * side :].mT.unflatten(2, (side, side))
+    return F.interpolate(grid, size, mode="bilinear").flatten(2).mT

@@ -32,12 +32,17 @@ class UNetEncoder(BaseModule):
             pool = [nn.MaxPool2d(2)] if number else []
             first = [nn.Conv2d(in_channels, width, 3, padding=1), nn.ReLU(inplace=True)]
             second = [nn.Conv2d(width, width, 3, padding=1), nn.ReLU(inplace=True)]
-            (second if number == num_blocks - 1 else first).append(nn.BatchNorm2d(width))
+            if number == num_blocks - 1:
+                second.append(nn.BatchNorm2d(width))
+            else:
+                first.append(nn.BatchNorm2d(width))
             self.blocks.append(nn.Sequential(*pool, *first, *second))
             in_channels = width
 
     def forward(self, images: Tensor) -> tuple[Tensor, ...]:
-        levels = [images]
+        levels = []
+        features = images
         for block in self.blocks:
-            levels.append(block(levels[-1]))
-        return tuple(levels[1:])
+            features = block(features)
+            levels.append(features)
+        return tuple(levels)

@@ -41,16 +41,17 @@ class CapsuleHead(ClsHead):
         routing_cfg: dict[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(
-            **{"loss": {"type": "mmpretrain.MarginLoss"}, "init_cfg": GLOROT_NORMAL} | kwargs
-        )
+        kwargs.setdefault("loss", {"type": "mmpretrain.MarginLoss"})
+        kwargs.setdefault("init_cfg", GLOROT_NORMAL)
+        super().__init__(**kwargs)
         if routing not in ROUTINGS:
             raise MmbusError(f"routing is {routing!r}, but must be one of {list(ROUTINGS)}.")
         self.capsule_dims = capsule_dims
         self.primary = nn.Conv2d(in_channels, filters, kernel_size, stride)
-        count = ((feature_size - kernel_size) // stride + 1) ** 2 * filters // capsule_dims
+        side = (feature_size - kernel_size) // stride + 1
+        num_capsules = side * side * filters // capsule_dims
         self.routing = ROUTINGS[routing](
-            count, capsule_dims, num_classes, rounds, **routing_cfg or {}
+            num_capsules, capsule_dims, num_classes, rounds, **(routing_cfg or {})
         )
 
     def pre_logits(self, feats: Sequence[Tensor]) -> Tensor:
@@ -62,5 +63,5 @@ class CapsuleHead(ClsHead):
         return self.routing(self.pre_logits(feats))
 
     def _get_predictions(self, cls_score: Tensor, data_samples: list[Any] | None) -> list[Any]:
-        """The softmax that mmpretrain applies to the logarithm scales the scores to sum to 1."""
+        """Scale the scores to sum to 1: mmpretrain applies a softmax, so it gets logarithms."""
         return super()._get_predictions((cls_score + EPSILON).log(), data_samples)

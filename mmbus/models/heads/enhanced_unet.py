@@ -71,16 +71,17 @@ class EnhancedUNetHead(BaseDecodeHead):
             in_channels,
             widths[0],
             threshold=threshold,
-            dropout_ratio=0,
+            dropout_ratio=0,  # the blocks have their own
             input_transform="multiple_select",
-            **defaults | kwargs,
+            **(defaults | kwargs),
         )
         layers = {"conv_cfg": self.conv_cfg, "act_cfg": self.act_cfg}
+        # Each block takes the output of the next coarser one, and the coarsest the encoder's.
+        deep_widths = [*widths[1:], in_channels[-1]]
+        skip_widths = in_channels[:-1]
         self.blocks = nn.ModuleList(
-            DecoderBlock(*channels, dropout_ratio, self.norm_cfg, **layers)
-            for channels in zip(
-                [*widths[1:], in_channels[-1]], in_channels[:-1], widths, strict=True
-            )
+            DecoderBlock(deep, skip, width, dropout_ratio, self.norm_cfg, **layers)
+            for deep, skip, width in zip(deep_widths, skip_widths, widths, strict=True)
         )
 
     def forward(self, inputs: Sequence[Tensor]) -> Tensor:

@@ -1,6 +1,7 @@
 """RoIAlign over a whole pyramid as one weighted gather.
 
-R is RoIs, S bins along a side, T taps of a bin along that side, and C channels.
+R is RoIs, S bins along a side, and C channels. A tap is a row or column of pixels that a bin
+reads, with its weight, and a bin has T of them along each side.
 """
 
 from collections.abc import Sequence
@@ -40,39 +41,65 @@ class GatherRoIExtractor(SingleRoIExtractor):
     def forward(
         self, feats: Sequence[Tensor], rois: Tensor, roi_scale_factor: float | None = None
     ) -> Tensor:
+        """Pool (R, 5) RoIs, as image number, x1, y1, x2, y2, to (R, C, S, S) features."""
         layer, rois = self.roi_layers[0], rois.float()
+        bins_down, bins_across = layer.output_size
         level = self.map_roi_levels(rois, len(feats))
         if roi_scale_factor is not None:
             rois = self.roi_rescale(rois, roi_scale_factor)
+        # One row of C values for each pixel, ordered by level, image, row and column.
         pixels = torch.cat([feat.permute(0, 2, 3, 1).flatten(0, 2) for feat in feats]).float()
+        level_start, height, width, stride = self._level_table(feats)[level].unbind(dim=1)
 
-        table, first_row = [], 0
-        for feat, stride in zip(feats, self.featmap_strides, strict=False):
-            table.append([first_row, *feat.shape[2:], stride])
-            first_row += feat.numel() // feat.shape[1]
-        start, height, width, strides = rois.new_tensor(table, dtype=torch.long)[level].unbind(1)
-        x1, y1, x2, y2 = (rois[:, 1:] / strides[:, None] - 0.5).unbind(1)
-        rows, row_weights = _taps(y1, y2, height, layer.output_size[0], layer.sampling_ratio)
-        columns, column_weights = _taps(x1, x2, width, layer.output_size[1], layer.sampling_ratio)
+        # In its level's pixels. Aligned RoIAlign puts a pixel's value at its centre.
+        x1, y1, x2, y2 = (rois[:, 1:] / stride[:, None] - 0.5).unbind(dim=1)
+        rows, row_weights = _taps(y1, y2, height, bins_down, layer.sampling_ratio)
+        columns, column_weights = _taps(x1, x2, width, bins_across, layer.sampling_ratio)
 
-        origin = start + rois[:, 0].long() * height * width
-        rows = origin[:, None, None] + rows * width[:, None, None]
-        index = rows[:, :, None, :, None] + columns[:, None, :, None, :]
+        image_start = level_start + rois[:, 0].long() * height * width
+        row_starts = image_start[:, None, None] + rows * width[:, None, None]
+        # Pair each row with each column: (R, S, S, T, T).
+        index = row_starts[:, :, None, :, None] + columns[:, None, :, None, :]
         weights = row_weights[:, :, None, :, None] * column_weights[:, None, :, None, :]
-        index, weights = (each.flatten(3).flatten(0, 2) for each in (index, weights))
-        bins = F.embedding_bag(index, pixels, mode="sum", per_sample_weights=weights)
-        return bins.view(len(rois), *layer.output_size, self.out_channels).permute(0, 3, 1, 2)
+        bins = F.embedding_bag(
+            _one_row_per_bin(index),
+            pixels,
+            mode="sum",
+            per_sample_weights=_one_row_per_bin(weights),
+        )
+        return bins.view(len(rois), bins_down, bins_across, self.out_channels).permute(0, 3, 1, 2)
+
+    def _level_table(self, feats: Sequence[Tensor]) -> Tensor:
+        """Return a row for each level: its first pixel's number, its height, width and stride."""
+        table, start = [], 0
+        for feat, stride in zip(feats, self.featmap_strides, strict=False):
+            images, _, height, width = feat.shape
+            table.append([start, height, width, stride])
+            start += images * height * width
+        return feats[0].new_tensor(table, dtype=torch.long)
 
 
 def _taps(low: Tensor, high: Tensor, size: Tensor, bins: int, ratio: int) -> tuple[Tensor, Tensor]:
-    """Return the (R, S, T) pixels and weights that interpolate and average each bin of an axis."""
+    """Return the (R, S, T) positions and weights of the taps along one axis.
+
+    Each RoI runs from ``low`` to ``high``, on a level of ``size`` pixels. A bin is the mean of
+    ``ratio`` evenly spaced points, and a point is interpolated between two pixels: T = 2·ratio.
+    """
     steps = (torch.arange(bins * ratio, device=low.device) + 0.5) / (bins * ratio)
     points = low[:, None] + (high - low)[:, None] * steps
     last = (size - 1)[:, None]
+    # RoIAlign reads zero more than a pixel beyond the edge, and the edge's value nearer to it.
     inside = (points >= -1) & (points <= last + 1)
     points = points.nan_to_num().clamp(min=0).minimum(last)
+
     before = points.long()
-    share = points - before
-    index = torch.stack([before, (before + 1).minimum(last)], 2)
-    weights = torch.stack([1 - share, share], 2) * inside[..., None] / ratio
-    return index.view(-1, bins, 2 * ratio), weights.view(-1, bins, 2 * ratio)
+    after = (before + 1).minimum(last)
+    weight_of_after = points - before
+    positions = torch.stack([before, after], dim=2)
+    weights = torch.stack([1 - weight_of_after, weight_of_after], dim=2) * inside[..., None] / ratio
+    return positions.view(-1, bins, 2 * ratio), weights.view(-1, bins, 2 * ratio)
+
+
+def _one_row_per_bin(taps: Tensor) -> Tensor:
+    """Reshape (R, S, S, T, T) to (R·S·S, T·T)."""
+    return taps.flatten(3).flatten(0, 2)

@@ -1,18 +1,21 @@
 """The two kinds of routing that section 4.2.3 of the UCapsNet paper describes.
 
-Each takes (B, N, D) primary capsules. ``route`` returns the routed state and every round's
-coefficients, and calling the module returns (B, classes) scores in [0, 1].
+Each takes (B, N, D) primary capsules: N is ``count``, and D ``dims``. ``route`` returns the routed
+state and every round's coefficients, and calling the module returns (B, classes) scores in [0, 1].
 """
 
 import torch
 from torch import Tensor, nn
 
 EPSILON = 1e-7
-_LARGEST = 1e9
+_LARGEST = 1e9  # a sum of such squares still fits float32
 
 
 def squash(vectors: Tensor) -> Tensor:
-    """Equation 1, along the last axis. It runs in float32: a squared norm overflows in half."""
+    """Shrink each vector's length to below 1, and keep its direction (equation 1).
+
+    The vectors lie along the last axis. It runs in float32: a squared norm overflows in half.
+    """
     vectors = vectors.float().clamp(-_LARGEST, _LARGEST)
     norm = torch.linalg.vector_norm(vectors, dim=-1, keepdim=True)
     return vectors * (norm.square() / (1 + norm.square()) / (norm + EPSILON))
@@ -40,15 +43,19 @@ class DenseRouting(nn.Module):
         self.classify = nn.Sequential(nn.Linear(width, 32), nn.ReLU(), nn.Linear(32, classes))
 
     def route(self, capsules: Tensor) -> tuple[Tensor, list[Tensor]]:
-        state = predictions = self.predict(self.norm(capsules.flatten(0, 1)).view_as(capsules))
+        normalised = self.norm(capsules.flatten(0, 1)).view_as(capsules)
+        predictions = self.predict(normalised)  # (B, width)
+        state = predictions
         coefficients = []
         for weigh, activate in zip(self.weigh, self.activate, strict=True):
-            coefficients.append(state.float().softmax(1))
-            state = activate(weigh(coefficients[-1]) * predictions)
+            coupling = state.float().softmax(dim=1)
+            state = activate(weigh(coupling) * predictions)
+            coefficients.append(coupling)
         return state, coefficients
 
     def forward(self, capsules: Tensor) -> Tensor:
-        return self.classify(self.route(capsules)[0]).float().softmax(1)
+        state, _ = self.route(capsules)
+        return self.classify(state).float().softmax(dim=1)
 
 
 class AgreementRouting(nn.Module):
@@ -57,18 +64,21 @@ class AgreementRouting(nn.Module):
     def __init__(self, count: int, dims: int, classes: int, rounds: int, width: int = 16) -> None:
         super().__init__()
         self.rounds = rounds
-        glorot = (2 / (count * dims + classes * width)) ** 0.5
-        self.weight = nn.Parameter(glorot * torch.randn(count, classes, width, dims))
+        glorot_std = (2 / (count * dims + classes * width)) ** 0.5
+        self.weight = nn.Parameter(glorot_std * torch.randn(count, classes, width, dims))
 
     def route(self, capsules: Tensor) -> tuple[Tensor, list[Tensor]]:
+        # Each primary capsule's vote for each class capsule: (B, N, classes, width).
         votes = torch.einsum("bnd,nkwd->bnkw", capsules, self.weight).float()
         agreement = torch.zeros_like(votes[..., 0])
         coefficients = []
         for _ in range(self.rounds):
-            coefficients.append(agreement.softmax(2))
-            state = squash((coefficients[-1][..., None] * votes).sum(1))
-            agreement = agreement + (votes * state[:, None]).sum(3)
-        return state, coefficients
+            coupling = agreement.softmax(dim=2)
+            class_capsules = squash((coupling[..., None] * votes).sum(dim=1))
+            agreement = agreement + (votes * class_capsules[:, None]).sum(dim=3)
+            coefficients.append(coupling)
+        return class_capsules, coefficients
 
     def forward(self, capsules: Tensor) -> Tensor:
-        return torch.linalg.vector_norm(self.route(capsules)[0], dim=2)
+        class_capsules, _ = self.route(capsules)
+        return torch.linalg.vector_norm(class_capsules, dim=2)

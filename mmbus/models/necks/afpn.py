@@ -13,7 +13,7 @@ from torch.nn import functional as F
 from mmbus.models.necks.pooled_fpn import pool_extra_levels
 from mmbus.registry import register
 
-WEIGHT_CHANNELS = 8
+WEIGHT_CHANNELS = 8  # each level's share of the features from which fusion weights are computed
 
 
 def _conv(in_channels: int, out_channels: int, size: int = 1, **kwargs: int) -> ConvModule:
@@ -26,18 +26,19 @@ class Resize(nn.Module):
     def __init__(self, in_channels: int, out_channels: int, steps: int) -> None:
         super().__init__()
         self.stride = 2 ** max(steps, 0)
-        self.conv = (
-            _conv(in_channels, out_channels, self.stride, stride=self.stride)
-            if steps
-            else nn.Identity()
-        )
+        if steps == 0:
+            self.conv = nn.Identity()
+        else:
+            self.conv = _conv(in_channels, out_channels, size=self.stride, stride=self.stride)
 
     def forward(self, level: Tensor, size: torch.Size) -> Tensor:
         height, width = level.shape[2:]
         if height % self.stride or width % self.stride:
             level = F.pad(level, (0, -width % self.stride, 0, -height % self.stride))
         level = self.conv(level)
-        return level if level.shape[2:] == size else F.interpolate(level, size, mode="bilinear")
+        if level.shape[2:] != size:
+            level = F.interpolate(level, size, mode="bilinear")
+        return level
 
 
 class AdaptiveFusion(nn.Module):
@@ -59,11 +60,13 @@ class AdaptiveFusion(nn.Module):
     def forward(self, levels: Sequence[Tensor]) -> Tensor:
         size = levels[self.target].shape[2:]
         levels = [resize(x, size) for resize, x in zip(self.resize, levels, strict=True)]
-        cues = torch.cat([project(x) for project, x in zip(self.project, levels, strict=True)], 1)
+        projected = [project(x) for project, x in zip(self.project, levels, strict=True)]
+        cues = torch.cat(projected, dim=1)
         if self.pooled:
             cues = cues.mean((2, 3), keepdim=True)
-        weights = self.weigh(cues).softmax(1).split(1, 1)
-        return self.refine(sum(w * x for w, x in zip(weights, levels, strict=True)))
+        weights = self.weigh(cues).softmax(dim=1).split(1, dim=1)  # one map for each level
+        mix = sum(weight * level for weight, level in zip(weights, levels, strict=True))
+        return self.refine(mix)
 
 
 @register("MODELS")
@@ -93,17 +96,19 @@ class AFPN(BaseModule):
         widths = widths or [max(32, channels // 8) for channels in in_channels]
         self.num_outs = num_outs
         self.reduce = nn.ModuleList(_conv(c, w) for c, w in zip(in_channels, widths, strict=True))
-        self.stages = nn.ModuleList(
-            nn.ModuleList(
-                AdaptiveFusion(widths[:n], i, num_blocks, pooled_weights) for i in range(n)
-            )
-            for n in range(2, len(widths) + 1)
-        )
+        self.stages = nn.ModuleList()
+        for count in range(2, len(widths) + 1):
+            fusions = [
+                AdaptiveFusion(widths[:count], target, num_blocks, pooled_weights)
+                for target in range(count)
+            ]
+            self.stages.append(nn.ModuleList(fusions))
         self.expand = nn.ModuleList(nn.Conv2d(width, out_channels, 1) for width in widths)
 
     def forward(self, inputs: Sequence[Tensor]) -> tuple[Tensor, ...]:
         levels = [reduce(x) for reduce, x in zip(self.reduce, inputs, strict=True)]
         for stage in self.stages:
-            levels[: len(stage)] = [fusion(levels[: len(stage)]) for fusion in stage]
+            finest, coarser = levels[: len(stage)], levels[len(stage) :]
+            levels = [fusion(finest) for fusion in stage] + coarser
         outputs = [expand(x) for expand, x in zip(self.expand, levels, strict=True)]
         return pool_extra_levels(outputs, self.num_outs)

@@ -42,7 +42,6 @@ class ConcatFuse(BaseModule):
 
     def forward(self, pyramids: Sequence[Sequence[Tensor]]) -> tuple[Tensor, ...]:
         first, second = self.first(pyramids[0]), self.second(pyramids[1])
-        return tuple(
-            fuse(attend(torch.cat([a, b], 1)))
-            for fuse, attend, a, b in zip(self.fuse, self.attention, first, second, strict=True)
-        )
+        joined = [torch.cat(pair, dim=1) for pair in zip(first, second, strict=True)]
+        layers = zip(self.attention, self.fuse, joined, strict=True)
+        return tuple(fuse(attend(level)) for attend, fuse, level in layers)
