@@ -9,12 +9,12 @@ from torch import Tensor
 
 from mmbus.errors import MmbusError
 
-_AVERAGE = 1
+_AVERAGE = 1  # mmcv's number for pool_mode="avg"
 
 
 def nms(boxes: Tensor, scores: Tensor, iou_threshold: float, offset: int) -> Tensor:
     boxes = boxes.float()
-    if offset:
+    if offset:  # 1 means that x2 and y2 are a box's last pixel, not its edge
         boxes = boxes + boxes.new_tensor([0, 0, offset, offset])
     return torchvision.ops.nms(boxes, scores.float(), iou_threshold)
 
@@ -24,9 +24,15 @@ def roi_align_forward(
 ) -> None:
     if options["pool_mode"] != _AVERAGE:
         _refuse("roi_align with pool_mode='max'")
-    size = options["aligned_height"], options["aligned_width"]
-    sampling = options["spatial_scale"], options["sampling_ratio"], options["aligned"]
-    output.copy_(torchvision.ops.roi_align(features.float(), rois.float(), size, *sampling))
+    pooled = torchvision.ops.roi_align(
+        features.float(),
+        rois.float(),
+        output_size=(options["aligned_height"], options["aligned_width"]),
+        spatial_scale=options["spatial_scale"],
+        sampling_ratio=options["sampling_ratio"],
+        aligned=options["aligned"],
+    )
+    output.copy_(pooled)
 
 
 def roi_align_backward(
