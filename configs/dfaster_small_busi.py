@@ -29,7 +29,10 @@ model = dict(
     test_cfg=dict(rpn=dict(nms_pre=200, max_per_img=150)),
 )
 
-_base_.train_pipeline[3].scale = _base_.test_pipeline[1].scale = (256, 256)
+for step in [*_base_.train_pipeline, *_base_.test_pipeline]:
+    if step["type"] == "mmdet.Resize":
+        step["scale"] = (256, 256)
+del step
 train_dataloader = dict(
     num_workers=0, persistent_workers=False, dataset=dict(pipeline=_base_.train_pipeline)
 )

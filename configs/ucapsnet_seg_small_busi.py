@@ -16,7 +16,7 @@ model = dict(
 
 size = (192, 192)
 train_pipeline = [
-    _base_.train_pipeline[0],
+    dict(type="mmseg.Cached", transforms=_base_.load),
     dict(type="RandomResize", scale=size, ratio_range=(1.0, 1.3), keep_ratio=False),
     dict(type="mmseg.RandomCrop", crop_size=size),
     dict(type="mmseg.RandomRotate", prob=0.5, degree=15, seg_pad_val=0),
@@ -24,11 +24,13 @@ train_pipeline = [
     dict(type="mmseg.PhotoMetricDistortion", brightness_delta=20, contrast_range=(0.7, 1.3)),
     dict(type="mmseg.PackSegInputs"),
 ]
-_base_.test_pipeline[1].scale = size
+test_pipeline = [
+    dict(step, scale=size) if step["type"] == "Resize" else step for step in _base_.test_pipeline
+]
 train_dataloader = dict(
     batch_size=8, num_workers=0, persistent_workers=False, dataset=dict(pipeline=train_pipeline)
 )
-val_dataloader = dict(dataset=dict(pipeline=_base_.test_pipeline))
+val_dataloader = dict(dataset=dict(pipeline=test_pipeline))
 test_dataloader = val_dataloader
 
 train_cfg = dict(max_epochs=30, val_interval=2)

@@ -23,7 +23,10 @@ model = dict(
     test_cfg=dict(rpn=dict(nms_pre=100, max_per_img=50)),
 )
 
-_base_.train_pipeline[3].scale = _base_.test_pipeline[1].scale = (128, 128)
+for step in [*_base_.train_pipeline, *_base_.test_pipeline]:
+    if step["type"] == "mmdet.Resize":
+        step["scale"] = (128, 128)
+del step
 train_dataloader = dict(dataset=dict(pipeline=_base_.train_pipeline))
 val_dataloader = test_dataloader = dict(dataset=dict(pipeline=_base_.test_pipeline))
 

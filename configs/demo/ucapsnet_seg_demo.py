@@ -6,7 +6,11 @@ model = dict(
     decode_head=dict(in_channels=[8, 16, 32, 64], norm_cfg=dict(type="BN")),
 )
 
-_base_.train_pipeline[0].transforms[2].scale = _base_.test_pipeline[1].scale = (96, 96)
+for step in [*_base_.train_pipeline, *_base_.test_pipeline]:
+    for inner in step.get("transforms", [step]):
+        if inner["type"] == "Resize":
+            inner["scale"] = (96, 96)
+del step, inner
 train_dataloader = dict(batch_size=4, num_workers=0, dataset=dict(pipeline=_base_.train_pipeline))
 val_dataloader = test_dataloader = dict(dataset=dict(pipeline=_base_.test_pipeline))
 

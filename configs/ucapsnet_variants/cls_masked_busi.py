@@ -1,6 +1,12 @@
 # Stage 2 sees the scan, blackened outside the mask.
 _base_ = "../ucapsnet_cls_busi.py"
 
-_base_.train_dataloader.dataset.pipeline[0].transforms[2].kind = "masked"
-_base_.val_dataloader.dataset.pipeline[2].kind = "masked"
-_base_.test_dataloader.dataset.pipeline[2].kind = "masked"
+steps = [
+    dict(step, kind="masked") if step["type"] == "mmpretrain.LesionInput" else step
+    for step in _base_.load
+]
+train_dataloader = dict(
+    dataset=dict(pipeline=[dict(type="mmpretrain.Cached", transforms=steps), _base_.pack])
+)
+val_dataloader = test_dataloader = dict(dataset=dict(pipeline=[*steps, _base_.pack]))
+del steps
