@@ -2,7 +2,6 @@
 
 import math
 import multiprocessing
-import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,10 +13,10 @@ import torch
 
 from mmbus.compat.device import describe_device
 from mmbus.study.plan import Job
+from mmbus.study.status import clear_status, read_failure, read_progress
 from mmbus.study.work import LOG, work
 
 REPORT_EVERY = 60
-_PROGRESS = re.compile(r"Epoch\(train\) +\[(\d+)\].*eta: (?:(\d+) days?, )?(\d+):(\d+):(\d+)")
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ def run_jobs(jobs: Sequence[Job], at_once: int = 1, seconds: float = math.inf) -
                         failures[each.job] = _reason(each)
                         say(f"Failed {each.job}: {failures[each.job]}")
                 elif not ended:
-                    say(f"{each.job}: epoch {_progress(each.job)[0]}")
+                    say(f"{each.job}: {read_progress(each.job.folder)}")
     finally:
         for each in running.values():
             each.process.kill()  # its checkpoints are whole at any moment
@@ -82,29 +81,17 @@ def _start(job: Job, slot: int, at_once: int) -> _Running:
     if forks:
         context.set_forkserver_preload(["mmbus.study.work"])
     job.folder.mkdir(parents=True, exist_ok=True)
+    clear_status(job.folder)
     threads = max(1, torch.get_num_threads() // at_once)
     process = context.Process(target=work, args=(job, threads, slot % gpus if gpus else None))
     process.start()
     return _Running(job, process, time.monotonic())
 
 
-def _log(job: Job) -> str:
-    path = job.folder / LOG
-    return path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
-
-
-def _progress(job: Job) -> tuple[int, float | None]:
-    """Return the epoch of a job's current stage, and the seconds that MMEngine gives it still."""
-    if not (lines := _PROGRESS.findall(_log(job))):
-        return 1, None
-    epoch, days, hours, minutes, seconds = (int(part or 0) for part in lines[-1])
-    return epoch, timedelta(days, seconds, minutes=minutes, hours=hours).total_seconds()
-
-
 def _time_left(durations: list[float], running: list[_Running], waiting: int, at_once: int) -> str:
     """Assume that the jobs to come take as long as those so far."""
     spent = [time.monotonic() - each.start for each in running]
-    etas = [_progress(each.job)[1] for each in running]
+    etas = [read_progress(each.job.folder).seconds_left for each in running]
     known = durations or [s + eta for s, eta in zip(spent, etas, strict=True) if eta is not None]
     if not known or not (running or waiting):
         return ""
@@ -116,7 +103,5 @@ def _time_left(durations: list[float], running: list[_Running], waiting: int, at
 
 
 def _reason(ended: _Running) -> str:
-    lines = _log(ended.job).splitlines()
-    errors = [line for line in lines[-12:] if re.match(r"error: |[\w.]+(Error|Exception)\b", line)]
-    reason = errors[-1].removeprefix("error: ") if errors else f"exit code {ended.process.exitcode}"
+    reason = read_failure(ended.job.folder) or f"exit code {ended.process.exitcode}"
     return f"{reason} (see {ended.job.folder / LOG})"

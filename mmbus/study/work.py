@@ -21,6 +21,7 @@ from mmbus.io.images import read_scan, to_bgr
 from mmbus.models.weights import read_checkpoint
 from mmbus.study.macs import count_macs
 from mmbus.study.plan import DONE, Job
+from mmbus.study.status import recording_failure
 from mmbus.workflows.masks import make_masks
 from mmbus.workflows.testing import TestFlags, test
 from mmbus.workflows.training import TrainFlags, train
@@ -41,10 +42,11 @@ def work(job: Job, threads: int, gpu: int | None) -> None:
     if gpu is not None:
         torch.cuda.set_device(gpu)
     try:
-        if not (job.folder / DONE).exists():
-            _train(job)
-        if job.external_folder:
-            _test_elsewhere(job, job.external_folder)
+        with recording_failure(job.folder):
+            if not (job.folder / DONE).exists():
+                _train(job)
+            if job.external_folder:
+                _test_elsewhere(job, job.external_folder)
     except MmbusError as error:
         sys.exit(f"error: {error}")
 

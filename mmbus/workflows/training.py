@@ -15,6 +15,7 @@ from mmbus.compat.device import describe_device
 from mmbus.compat.distributed import join_processes
 from mmbus.engine.hooks.checkpoint import LAST
 from mmbus.engine.hooks.loading import bare_model
+from mmbus.engine.hooks.progress import ProgressHook
 from mmbus.engine.provenance import provenance
 from mmbus.engine.runs import claimed, find_checkpoint, stock_runner
 from mmbus.engine.settings import choose_data, choose_launcher, data_of
@@ -63,6 +64,7 @@ def train(cfg: Config, flags: TrainFlags, option_prefix: str = "") -> Path:
         stock_runner(cfg) as runner,
     ):
         save_config(cfg, folder)
+        runner.register_hook(ProgressHook())
         runner.logger.info(f"Training on {describe_device()}, into {folder}")
         if not len(runner.train_dataloader):
             count = len(runner.train_dataloader.dataset)
