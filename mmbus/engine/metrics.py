@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from mmengine.evaluator import BaseMetric
+from mmengine.evaluator import BaseMetric, Evaluator
 
 from mmbus.data.dataset import Record, find_records
 from mmbus.evaluation import calibration, scorer
@@ -20,7 +20,8 @@ class ScanMetric(BaseMetric):
 
     It has no path or fold of its own, so it cannot disagree with the loader.
     With ``out_dir`` it also writes ``predictions.json`` there. In a test, ``ThresholdHook`` sets
-    ``threshold`` to the checkpoint's.
+    ``threshold`` to the checkpoint's. It keeps what it has ``scored`` and ``written``, so that a
+    test's report need not do either again.
 
     Every model's log has ``cancers_unmarked`` and ``normals_marked``. MMEngine refuses a name that
     two metrics give, so they come from the metric whose ``logs_marking`` fits the model.
@@ -34,6 +35,8 @@ class ScanMetric(BaseMetric):
         super().__init__(**kwargs)
         self.out_dir = out_dir
         self.threshold: float | None = None
+        self.scored: list[Task] = []
+        self.written: tuple[list[Record], list[Prediction]] | None = None
 
     def process(self, data_batch: Any, data_samples: Sequence[dict[str, Any]]) -> None:
         self.results += [
@@ -45,12 +48,17 @@ class ScanMetric(BaseMetric):
         predictions = [prediction for _, prediction in results]
         if self.out_dir:
             write_predictions(Path(self.out_dir), records, predictions)
-        figures = self.summarise(self.task(records, predictions))
+            self.written = records, predictions
+        task = self.task(records, predictions)
+        self.scored = [task]
+        figures = self.summarise(task)
         figures |= self.fit(records, predictions)
         if not self.logs_marking(predictions[0]):
             return figures
-        marking = plain(scorer.marking(records, predictions))
-        return {name: marking[name] for name in ("cancers_unmarked", "normals_marked")} | figures
+        marking = scorer.marking(records, predictions)
+        self.scored.append(marking)
+        marked = plain(marking)
+        return {name: marked[name] for name in ("cancers_unmarked", "normals_marked")} | figures
 
     def logs_marking(self, prediction: Prediction) -> bool:
         raise NotImplementedError
@@ -112,3 +120,7 @@ class DiagnosisMetric(ScanMetric):
     def fit(self, records: list[Record], predictions: list[Prediction]) -> dict[str, float]:
         is_validation = self.threshold is None
         return calibration.fit(records, predictions, **self.aims) if is_validation else {}
+
+
+def scan_metrics(evaluator: Evaluator) -> list[ScanMetric]:
+    return [metric for metric in evaluator.metrics if isinstance(metric, ScanMetric)]

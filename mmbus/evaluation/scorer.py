@@ -1,6 +1,7 @@
 """All figures that a set of predictions supports."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,10 @@ from mmbus.evaluation.detection import Detection
 from mmbus.evaluation.diagnosis import Diagnosis
 from mmbus.evaluation.marking import Marking
 from mmbus.evaluation.segmentation import Segmentation
-from mmbus.findings.predictions import Lesion, Prediction
+from mmbus.findings.predictions import Prediction
 
 _ROWS_AT_ONCE = 128
+Kind = TypeVar("Kind")
 
 
 def marking(records: Sequence[Record], predictions: Sequence[Prediction]) -> Marking:
@@ -26,13 +28,7 @@ def marking(records: Sequence[Record], predictions: Sequence[Prediction]) -> Mar
 
 
 def detection(records: Sequence[Record], predictions: Sequence[Prediction]) -> Detection:
-    truth = [
-        [
-            Lesion(box, 1.0, label)
-            for box, label in zip(r.boxes.tolist(), r.lesion_labels, strict=True)
-        ]
-        for r in records
-    ]
+    truth = [record.lesions for record in records]
     ranked = [p.candidates or p.lesions or [] for p in predictions]
     # The detection paper counts a detector's boxes before they are merged.
     counted = [(p.lesions if p.has_mask else p.candidates or p.lesions) or [] for p in predictions]
@@ -54,21 +50,33 @@ def diagnosis(records: Sequence[Record], predictions: Sequence[Prediction]) -> D
 
 
 class Scorer:
-    """Each of ``detection``, ``segmentation`` and ``diagnosis`` is ``None`` if nothing feeds it."""
+    """Each of ``detection``, ``segmentation`` and ``diagnosis`` is ``None`` if nothing feeds it.
 
-    def __init__(self, records: Sequence[Record], predictions: Sequence[Prediction]) -> None:
+    ``scored`` holds any of those tasks that were already made of these same scans.
+    """
+
+    def __init__(
+        self,
+        records: Sequence[Record],
+        predictions: Sequence[Prediction],
+        scored: Sequence[Task] = (),
+    ) -> None:
+        def task_of(kind: type[Kind], score: Callable[..., Kind]) -> Kind:
+            known = [task for task in scored if isinstance(task, kind)]
+            return known[0] if known else score(records, predictions)
+
         self.records, self.predictions, self.size = records, predictions, len(records)
         boxes = any(each.lesions is not None for each in predictions)
         drawn = all(len(record.masks) == len(record.boxes) for record in records)
         masks = drawn and any(each.has_mask for each in predictions)
         calls = any(each.diagnoses or each.probability is not None for each in predictions)
-        self.detection = detection(records, predictions) if boxes else None
-        self.segmentation = segmentation(records, predictions) if masks else None
-        self.diagnosis = diagnosis(records, predictions) if calls else None
+        self.detection = task_of(Detection, detection) if boxes else None
+        self.segmentation = task_of(Segmentation, segmentation) if masks else None
+        self.diagnosis = task_of(Diagnosis, diagnosis) if calls else None
         every: list[Task | None] = [self.detection, self.segmentation, self.diagnosis]
         if not any(every):
             raise MmbusError("The predictions have no lesions, masks or probabilities to score.")
-        self.marking = marking(records, predictions)
+        self.marking = task_of(Marking, marking)
         self.tasks: list[Task] = [self.marking, *filter(None, every)]
         self.per_scan = {name: row for task in self.tasks for name, row in task.per_scan.items()}
 

@@ -1,7 +1,7 @@
 """What a model says of a scan."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -80,6 +80,16 @@ class Prediction:
     @property
     def has_mask(self) -> bool:
         return self.mask is not None or self.mask_reader is not None
+
+    def called_at(self, threshold: float | None) -> "Prediction":
+        """Return it with this threshold of malignancy, and its lesions labelled by that."""
+
+        def called(lesion: Lesion) -> Lesion:
+            p = lesion.p_malignant
+            return lesion if p is None else replace(lesion, label=call(p, threshold))
+
+        lesions = None if self.lesions is None else [called(each) for each in self.lesions]
+        return replace(self, lesions=lesions, threshold=threshold)
 
     def read_mask(self) -> np.ndarray | None:
         return self.mask_reader() if self.mask_reader else self.mask

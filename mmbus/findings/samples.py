@@ -16,8 +16,13 @@ _TINY = 1e-7
 
 
 def to_prediction(sample: dict[str, Any], threshold: float | None = None) -> Prediction:
-    """Convert a data sample, given as a dict. ``threshold`` is that of a model that diagnoses."""
-    return decide(to_evidence(sample), threshold)
+    """Convert a data sample, given as a dict. ``threshold`` is that of a model that diagnoses.
+
+    The sample keeps its ``prediction``, so it is decoded once however many metrics ask.
+    """
+    if "prediction" not in sample:
+        sample["prediction"] = decide(to_evidence(sample))
+    return sample["prediction"].called_at(threshold)
 
 
 def to_evidence(sample: dict[str, Any]) -> Evidence:

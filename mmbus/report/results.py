@@ -12,7 +12,7 @@ import pandas as pd
 
 from mmbus.data.dataset import CLASSES, Dataset, Record
 from mmbus.data.sites import fold_name
-from mmbus.evaluation.bootstrap import Estimate, resample
+from mmbus.evaluation.bootstrap import Estimate, Task, resample
 from mmbus.evaluation.diagnosis import CALLS
 from mmbus.evaluation.intervals import estimates
 from mmbus.evaluation.scorer import Scorer, quality
@@ -55,9 +55,13 @@ class Scoring:
 
 
 def write_report(
-    folder: Path, scoring: Scoring, records: Sequence[Record], predictions: Sequence[Prediction]
+    folder: Path,
+    scoring: Scoring,
+    records: Sequence[Record],
+    predictions: Sequence[Prediction],
+    scored: Sequence[Task] = (),
 ) -> None:
-    scorer = Scorer(records, predictions)
+    scorer = Scorer(records, predictions, scored)
     cases, weights = scorer.cases(), resample([record.group for record in records])
 
     def estimates_of(members: pd.Series) -> Estimates:

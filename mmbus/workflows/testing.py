@@ -15,12 +15,11 @@ from mmbus.compat.distributed import join_processes
 from mmbus.data.dataset import Dataset
 from mmbus.datasets.locate import open_dataset
 from mmbus.datasets.stage_masks import REFERENCE
-from mmbus.engine.metrics import ScanMetric
+from mmbus.engine.metrics import ScanMetric, scan_metrics
 from mmbus.engine.provenance import provenance
 from mmbus.engine.runs import find_checkpoint, holds_run, stock_runner
 from mmbus.engine.settings import choose_data, choose_launcher, data_of, loader_settings, walk
 from mmbus.errors import MmbusError
-from mmbus.evaluation.readers import read_predictions
 from mmbus.evaluation.strata import Strata, by_flags
 from mmbus.io.files import write_json
 from mmbus.io.output_kinds import SCORES, TEST_PREDICTIONS
@@ -73,11 +72,11 @@ def test(cfg: Config, checkpoint: str | Path, flags: TestFlags) -> Path:
     with _shared_draft(found) as draft:
         if flags.show or flags.show_dir:
             _draw(cfg, flags, folder, draft)
-        figures = _run(cfg, flags, draft)
+        figures, metrics = _run(cfg, flags, draft)
     if is_main_process():
         with scores.writing() as draft:
-            if (folder / "predictions.json").exists():
-                _report(cfg, folder, draft, notes, strata, source)
+            if metrics:
+                _report(cfg, metrics, draft, notes, strata, source)
             else:
                 logged = {name: {"value": float(value)} for name, value in figures.items()}
                 write_json(draft / "metrics.json", {"metrics": logged})
@@ -94,17 +93,16 @@ def _shared_draft(target: OutputFolder) -> Iterator[Path]:
         barrier()
 
 
-def _run(cfg: Config, flags: TestFlags, draft: Path) -> dict[str, Any]:
-    """Return the Runner's figures. mmbus's own metrics also write the predictions to ``draft``."""
+def _run(cfg: Config, flags: TestFlags, draft: Path) -> tuple[dict[str, Any], list[ScanMetric]]:
+    """Return the Runner's figures, and mmbus's own metrics. The first writes the predictions."""
     with stock_runner(cfg) as runner:
-        metrics = runner.test_evaluator.metrics
-        for metric in metrics:
-            if isinstance(metric, ScanMetric):
-                metric.out_dir = str(draft)
-        if flags.out:
+        metrics = scan_metrics(runner.test_evaluator)
+        if metrics:
+            metrics[0].out_dir = str(draft)
+        if flags.out:  # it goes first, before a metric adds its prediction to the samples
             dump = DumpDetResults if cfg.default_scope == "mmdet" else DumpResults
-            metrics.append(dump(flags.out))
-        return runner.test()
+            runner.test_evaluator.metrics.insert(0, dump(flags.out))
+        return runner.test(), metrics
 
 
 def _caveats(cfg: Config, trained: dict[str, Any]) -> list[str]:
@@ -134,21 +132,21 @@ def _strata(cfg: Config, flags: TestFlags) -> tuple[Strata, list[str]]:
 
 def _report(
     cfg: Config,
-    folder: Path,
+    metrics: list[ScanMetric],
     draft: Path,
     notes: list[str],
     strata: Strata,
     threshold_source: str | None,
 ) -> None:
-    """Score the predictions as ``mmbus score`` does."""
+    """Write the report of ``mmbus score``, from what the metrics have scored."""
     settings = next(loader_settings(cfg.test_dataloader))
     dataset = Dataset(settings["data_root"])
-    found = read_predictions(folder / "predictions.json", dataset).by_id
-    records = [record for record in dataset.records if record.id in found]
     name, run = Path(cfg.filename).stem, Path(cfg.load_from).parent
     scoring = Scoring(dataset, settings["fold"], settings["part"], name, run, notes, strata)
     scoring.threshold_source = threshold_source or scoring.threshold_source
-    write_report(draft, scoring, records, [found[record.id] for record in records])
+    assert metrics[0].written
+    scored = [task for metric in metrics for task in metric.scored]
+    write_report(draft, scoring, *metrics[0].written, scored)
 
 
 def _folder(cfg: Config, flags: TestFlags) -> Path:
@@ -181,7 +179,7 @@ def _draw(cfg: Config, flags: TestFlags, folder: Path, draft: Path) -> None:
 
 def _augment(cfg: Config) -> None:
     """Use the config's ``tta_pipeline``, or else the test pipeline with and without a mirror."""
-    if "tta_model" not in cfg:
+    if not cfg.get("tta_model"):
         raise MmbusError("--tta needs a tta_model in the config.")
     dataset = cfg.test_dataloader.dataset
     *steps, pack = dataset.pipeline

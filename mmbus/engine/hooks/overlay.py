@@ -7,6 +7,8 @@ from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
 from mmbus.data.dataset import find_records
+from mmbus.engine.metrics import scan_metrics
+from mmbus.findings.predictions import Prediction
 from mmbus.findings.samples import to_prediction
 from mmbus.io.images import write_png
 from mmbus.registry import register
@@ -30,11 +32,18 @@ class OverlayHook(Hook):
     def after_test_iter(
         self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = ()
     ) -> None:
-        threshold = runner.message_hub.get_info("threshold")
-        for sample in outputs:
+        for sample, prediction in zip(outputs, _predictions(runner, outputs), strict=True):
             record = self.records[sample.img_path]
-            picture = draw_comparison(record, to_prediction(sample.to_dict(), threshold))
+            picture = draw_comparison(record, prediction)
             if self.out_dir:
                 write_png(Path(self.out_dir, f"{record.id}.png"), picture)
             if self.show:
                 runner.visualizer.show(picture, record.id, self.wait_time)
+
+
+def _predictions(runner: Runner, outputs: Any) -> list[Prediction]:
+    """Take a batch's predictions from a metric of mmbus, or decode them if there is none."""
+    if metrics := scan_metrics(runner.test_evaluator):
+        return [prediction for _, prediction in metrics[0].results[-len(outputs) :]]
+    threshold = runner.message_hub.get_info("threshold")
+    return [to_prediction(sample.to_dict(), threshold) for sample in outputs]
