@@ -1,5 +1,6 @@
 """One part of one fold of a prepared data set."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,8 @@ from mmengine.logging import print_log
 
 from mmbus.data.dataset import CLASSES, LABELS, Record
 from mmbus.data.folds import deal
+from mmbus.data.lesions import Lesion
+from mmbus.data.rle import encode_mask
 from mmbus.datasets.locate import open_dataset
 from mmbus.datasets.worker_seed import WorkerSeed
 from mmbus.errors import MmbusError
@@ -62,7 +65,7 @@ class ScanDataset(BaseDataset):
     def load_data_list(self) -> list[dict[str, Any]]:
         dataset = open_dataset(self.data_root)
         records = dataset.part(self.fold, self.part)
-        if self.needs_masks and not dataset.has_masks:
+        if (self.needs_masks or self._loads_instance_masks) and not dataset.has_masks:
             raise MmbusError(
                 f"{dataset.root} has lesions with a box but no mask, and this model learns from "
                 "masks. Train a detector on it, such as dfaster_busi, or draw the outlines."
@@ -107,11 +110,30 @@ class ScanDataset(BaseDataset):
             "hash": record.hash,
             "twins": record.twins,
             "mask_paths": record.masks,
-            "instances": [
-                {"bbox": box, "bbox_label": CLASSES.index(label), "ignore_flag": 0}
-                for box, label in zip(record.boxes.tolist(), record.lesion_labels, strict=True)
-            ],
+            "instances": [self._instance(record, lesion) for lesion in record.lesions],
         }
+
+    def _instance(self, record: Record, lesion: Lesion) -> dict[str, Any]:
+        """Describe a lesion as mmdet's ``LoadAnnotations`` reads it."""
+        box = np.array(lesion.box, np.float32).tolist()
+        instance = {"bbox": box, "bbox_label": CLASSES.index(lesion.label), "ignore_flag": 0}
+        if self._loads_instance_masks and lesion.mask:
+            instance["mask"] = encode_mask(lesion.mask.in_scan((record.height, record.width)))
+        return instance
+
+    @cached_property
+    def _loads_instance_masks(self) -> bool:
+        """Whether the pipeline asks for them. Reading every mask would delay the other models."""
+        steps = list(self.pipeline.transforms)
+        while steps:
+            step = steps.pop()
+            if getattr(step, "with_mask", False):
+                if not getattr(step, "poly2mask", True):  # mmdet would ignore every lesion
+                    raise MmbusError("A data set's masks are no polygons. Remove poly2mask=False.")
+                return True
+            inner = getattr(step, "transforms", [])  # those of a wrapper, such as Cached
+            steps += getattr(inner, "transforms", inner)
+        return False
 
 
 @register("DATASETS", "mmseg")

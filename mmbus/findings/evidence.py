@@ -46,7 +46,10 @@ def average(members: Sequence[Evidence]) -> Evidence:
         shares = [replace(each, score=each.score / len(boxes)) for b in boxes for each in b]
         return Evidence(fuse(shares), mask_shape=members[0].mask_shape)
     if boxes:
-        raise MmbusError("An ensemble takes either detectors or models that give masks, not both.")
+        raise MmbusError(
+            "An ensemble takes either detectors, such as Faster or Mask R-CNN, or models that "
+            "give one mask for the whole scan, not both."
+        )
     lesions = [member.lesion for member in members if member.lesion is not None]
     odds = [member.malignancy for member in members if member.malignancy is not None]
     return Evidence(

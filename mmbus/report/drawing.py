@@ -51,8 +51,9 @@ def panel(
     boxes = [(each, (scale * each.box).round().astype(int).tolist()) for each in found.findings]
     if (mask := found.read_mask()) is not None:
         outline(picture, mask, found.label, 2, boxes)
-    for lesion, box in boxes if mask is None else []:
-        cv2.rectangle(picture, box[:2], box[2:], COLOURS.get(lesion.label, _PLAIN), 2)
+    for lesion, box in boxes:
+        if mask is None or not _has_pixels(mask, lesion.box):
+            cv2.rectangle(picture, box[:2], box[2:], COLOURS.get(lesion.label, _PLAIN), 2)
     for lesion in found.findings:
         for line in lesion.callipers or []:
             _calliper(picture, (scale * line).reshape(2, 2))
@@ -80,6 +81,12 @@ def outline(
         gaps = [(np.abs(corners - box).sum(), lesion.label) for lesion, box in boxes]
         colour = COLOURS.get(min(gaps)[1] if gaps else label, _PLAIN)
         cv2.polylines(picture, [line], True, colour, thickness, cv2.LINE_AA)
+
+
+def _has_pixels(mask: np.ndarray, box: Sequence[float]) -> bool:
+    """A detector may leave a finding's mask empty, and the finding must still be seen."""
+    x1, y1, x2, y2 = (max(round(side), 0) for side in box)
+    return bool(mask[y1:y2, x1:x2].any())
 
 
 def axes_text(lesion: Lesion, times: str) -> str:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import torch
 import torchvision
-from mmdet.models import FasterRCNN
+from mmdet.models import FasterRCNN, MaskRCNN
 from mmdet.models.task_modules.coders.delta_xywh_bbox_coder import delta2bbox
 from torch import Tensor
 from torch.nn import functional as F
@@ -17,7 +17,13 @@ from mmbus.models.scan_model import ScanModel
 
 
 @graphs_of.register(FasterRCNN)
+@graphs_of.register(MaskRCNN)
 def _faster_rcnn(model: FasterRCNN, network: ScanModel) -> list[Graph]:
+    if model.roi_head.with_mask:
+        raise MmbusError(
+            "A detector with a mask head cannot be exported, because the export would have no "
+            "masks. Predict with its checkpoint."
+        )
     if model.roi_head.with_shared_head:
         raise MmbusError(
             "Only a Faster R-CNN on a pyramid can be exported, and this is a C4 model."
