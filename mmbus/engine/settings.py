@@ -12,6 +12,7 @@ from mmengine.config import Config, DictAction
 from mmbus.catalog import config_path
 from mmbus.datasets.locate import open_dataset
 from mmbus.datasets.stage_masks import REFERENCE, StageMasks, default_folder
+from mmbus.engine.custom_imports import import_custom, note_files
 from mmbus.errors import MmbusError
 
 LOADERS = ("train_dataloader", "val_dataloader", "test_dataloader")
@@ -31,16 +32,31 @@ def load_config(config: str | Path, options: dict[str, Any] | None = None) -> Co
     """Read a config by path or name, with ``options`` as in ``--cfg-options``."""
     path = config_path(config)
     try:
-        cfg = Config.fromfile(path)
+        cfg = Config.fromfile(path, import_custom_modules=False)
         cfg.merge_from_dict(options or {})
     except (OSError, SyntaxError, NameError, KeyError, TypeError) as error:
         raise MmbusError(f"Cannot read the config {path}: {error}") from error
+    for settings in importing(cfg._cfg_dict):
+        note_files(settings, Path(path))
+        import_custom(settings)
     return cfg
 
 
 def config_from(content: dict[str, Any], filename: str) -> Config:
     """Make a config of a copy of resolved content. A run saves it as ``filename``."""
+    import_modules(content)
     return Config(copy.deepcopy(content), cfg_text="\n", filename=filename)
+
+
+def import_modules(content: dict[str, Any]) -> None:
+    """Import what a resolved config needs, such as the one that a checkpoint holds."""
+    for settings in importing(content):
+        import_custom(settings)
+
+
+def importing(content: Any) -> list[dict[str, Any]]:
+    """Return the parts of a config with ``custom_imports``: itself, and a pipeline's stages."""
+    return [node for node in walk(content) if "custom_imports" in node]
 
 
 def choose_data(

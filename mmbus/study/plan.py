@@ -1,5 +1,6 @@
 """A study's jobs. A job's folder is named by all that decides its result, so none goes stale."""
 
+import copy
 import hashlib
 import json
 from collections.abc import Sequence
@@ -10,7 +11,8 @@ from typing import Any
 from mmengine.config import Config
 
 from mmbus.data.dataset import Dataset
-from mmbus.engine.settings import load_config, loader_settings, walk
+from mmbus.engine.custom_imports import FILES, source_files
+from mmbus.engine.settings import importing, load_config, loader_settings, walk
 from mmbus.errors import MmbusError
 from mmbus.study.papers import Row
 from mmbus.workflows.ucapsnet import assemble, is_pipeline
@@ -74,7 +76,8 @@ def plan(study: Study) -> list[Job]:
         name = Path(cfg.filename).stem if row else "stage1"
         content = cfg.to_dict()
         deciding = content if row else [content["seg"], content["cross_fit"]]
-        key = _digest([deciding, _weights(deciding), data, study.amp, masks and masks.folder.name])
+        inputs = [_weights(deciding), data, study.amp, masks and masks.folder.name]
+        key = _digest([_with_code(deciding), *inputs])
         folder = study.out.resolve() / "runs" / name / f"fold{fold}_seed{seed}_{key}"
         outside = external, folder / external_name if external else None
         return Job(
@@ -103,6 +106,16 @@ def _resolve(config: str, options: dict[str, Any]) -> Config:
 def _needs_masks(cfg: Config) -> bool:
     loaders = loader_settings(cfg.get("train_dataloader"))
     return not cfg.get("masks") and any(settings.get("masks", "") is None for settings in loaders)
+
+
+def _with_code(config: Any) -> Any:
+    """Return a copy in which the user's modules count by their content, and not by their place."""
+    config = copy.deepcopy(config)
+    for settings in importing(config):
+        if FILES in settings:
+            files = source_files(settings)
+            settings[FILES] = [hashlib.sha256(file.read_bytes()).hexdigest() for file in files]
+    return config
 
 
 def _weights(config: Any) -> list[str]:

@@ -11,6 +11,7 @@ from mmbus.compat.distributed import join_processes
 from mmbus.data.training_scans import TrainingScans
 from mmbus.datasets.scans import INNER_FOLDS
 from mmbus.datasets.stage_masks import INDEX
+from mmbus.engine.custom_imports import FILES, add_imports
 from mmbus.engine.hooks.checkpoint import BEST, LAST
 from mmbus.engine.provenance import provenance, stamp
 from mmbus.engine.runs import claimed, find_checkpoint
@@ -29,7 +30,9 @@ from mmbus.workflows.masks import make_masks
 from mmbus.workflows.testing import TestFlags, test
 from mmbus.workflows.training import TrainFlags, apply_flags, default_folder, save_config, train
 
-_OWN_KEYS = {"seg", "cls", "cross_fit", "custom_imports", "work_dir", *SHORTHANDS} - {"masks"}
+_OWN_KEYS = {"seg", "cls", "cross_fit", "custom_imports", FILES, "work_dir", *SHORTHANDS} - {
+    "masks"
+}
 
 
 def is_pipeline(cfg: Config) -> bool:
@@ -99,10 +102,11 @@ def assemble(cfg: Config) -> Config:
 
 def _stage(cfg: Config, name: str) -> Config:
     """A stage is a ``config`` with changes, or a whole config once it is resolved."""
-    changes = cfg.to_dict()[name]
-    resolved = (
-        load_config(changes.pop("config"), changes).to_dict() if "config" in changes else changes
-    )
+    pipeline = cfg.to_dict()
+    resolved = changes = pipeline[name]
+    if "config" in changes:
+        resolved = load_config(changes.pop("config"), changes).to_dict()
+    add_imports(resolved, pipeline)  # a stage's checkpoint is loaded on its own too
     return config_from(resolved, f"{name}.py")
 
 

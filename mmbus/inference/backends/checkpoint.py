@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from mmengine.config import ConfigDict
 from mmengine.device import get_device
-from mmengine.utils import import_modules_from_strings
 
 import mmbus.plugin  # noqa: F401
 from mmbus.data.training_scans import TrainingScans
 from mmbus.engine.provenance import provenance
 from mmbus.engine.runs import find_checkpoint
+from mmbus.engine.settings import import_modules
 from mmbus.errors import MmbusError
 from mmbus.findings.evidence import Evidence
 from mmbus.findings.samples import to_evidence
@@ -21,7 +21,7 @@ from mmbus.models.weights import read_checkpoint
 
 
 class CheckpointModel:
-    """Needs only the checkpoint: no config file, data set or network."""
+    """Needs the checkpoint and any modules of the user's, but no config file or data set."""
 
     def __init__(self, run: str | Path, device: str | None = None) -> None:
         self.path = find_checkpoint(run)
@@ -32,7 +32,7 @@ class CheckpointModel:
         self.threshold = checkpoint["meta"].get("threshold")
         self.trained_on = TrainingScans.read(self.provenance)
         self.config = ConfigDict(self.provenance["config"])
-        import_modules_from_strings(**self.config.get("custom_imports", {"imports": []}))
+        import_modules(self.config)
         self.network = ScanModel(**ScanModel.settings(self.config))
         self.network.model.load_state_dict(checkpoint["state_dict"])
         self.network.model.to(device or get_device())
