@@ -1,7 +1,7 @@
-"""Every figure is a function of (R, N) weights: how often each of N scans counts, in R draws.
+"""Every metric is a function of (R, N) weights: how often each of N scans counts, in R draws.
 
-One row of ones gives the figure itself. Zeros narrow it to a stratum, and resampled counts give
-its interval. A figure with nothing to count is NaN.
+One row of ones gives the metric itself. Zeros narrow it to a stratum, and resampled counts give
+its interval. A metric with nothing to count is NaN.
 """
 
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from typing import Protocol
 import numpy as np
 
 RESAMPLES = 1000
-Figures = dict[str, np.ndarray]
+Figures = dict[str, np.ndarray]  # by a metric's name, its (R,) values
 
 
 class Task(Protocol):
@@ -28,7 +28,7 @@ class Task(Protocol):
 
 @dataclass(frozen=True)
 class Estimate:
-    """A figure with its 95% interval. ``None`` means undefined."""
+    """A metric with its 95% interval. ``None`` means undefined."""
 
     value: float | None
     low: float | None = None
@@ -36,29 +36,33 @@ class Estimate:
 
 
 def plain(task: Task) -> dict[str, float]:
-    """Return a task's figures with every scan counted once."""
+    """Return a task's metrics with every scan counted once."""
     return {name: float(row[0]) for name, row in task.figures(np.ones((1, task.size))).items()}
 
 
 def resample(groups: Sequence[str], resamples: int = RESAMPLES, seed: int = 0) -> np.ndarray:
     """Return a row of ones, then rows that draw whole groups with replacement."""
-    names, members = np.unique(groups, return_inverse=True)
+    names, group_of_scan = np.unique(groups, return_inverse=True)
     draws = np.random.default_rng(seed).integers(len(names), size=(resamples, len(names)))
-    counts = np.array([np.bincount(draw, minlength=len(names)) for draw in draws], np.float32)
-    return np.vstack([np.ones(len(groups), np.float32), counts[:, members]])
+    per_group = np.array([np.bincount(draw, minlength=len(names)) for draw in draws], np.float32)
+    per_scan = per_group[:, group_of_scan]
+    return np.vstack([np.ones(len(groups), np.float32), per_scan])
 
 
 def estimate(values: np.ndarray) -> Estimate:
-    """Summarise one figure under the weights of :func:`resample`, by its percentiles."""
-    value, draws = values[0], values[1:][~np.isnan(values[1:])]
+    """Summarise one metric under the weights of :func:`resample`, by its percentiles."""
+    value, resampled = values[0], values[1:]
     if np.isnan(value):
         return Estimate(None)
-    return Estimate(
-        float(value), *(np.percentile(draws, [2.5, 97.5]).tolist() if len(draws) else ())
-    )
+    defined = resampled[~np.isnan(resampled)]
+    if not len(defined):
+        return Estimate(float(value))
+    low, high = np.percentile(defined, [2.5, 97.5]).tolist()
+    return Estimate(float(value), low, high)
 
 
 def ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    """Divide, with NaN where there is nothing to divide by."""
     return part / np.where(whole > 0, whole, np.nan)
 
 
@@ -72,4 +76,5 @@ def means(weights: np.ndarray, per_scan: dict[str, np.ndarray]) -> Figures:
 
 
 def mean_of_defined(rows: Sequence[np.ndarray]) -> np.ndarray:
-    return ratio(np.nansum(rows, 0), np.sum(~np.isnan(rows), 0))
+    """Average arrays element by element, over those that are not NaN there."""
+    return ratio(np.nansum(rows, axis=0), np.sum(~np.isnan(rows), axis=0))

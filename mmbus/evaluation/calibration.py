@@ -6,10 +6,11 @@ import numpy as np
 
 from mmbus.data.dataset import Record
 from mmbus.evaluation import scorer
+from mmbus.evaluation.diagnosis import Diagnosis
 from mmbus.findings.predictions import NONE, Prediction
 
 MIN_PER_CLASS = 15
-_SUREST = 1 - 1e-9
+_SUREST = 1 - 1e-9  # a threshold of 0 or 1 would have an infinite logit
 
 
 def fit(
@@ -25,30 +26,42 @@ def fit(
     it has the best balanced accuracy. ``lesion_threshold`` leaves the share ``cancers_unmarked``
     of the cancers without a finding, and takes enough of them to measure that: 49 for 2%.
     """
-    diagnosis, fitted = scorer.diagnosis(records, predictions), {}
-    detected = diagnosis.called != NONE
-    benign, cancers = (
-        diagnosis.p[detected & kind] for kind in (diagnosis.benign, diagnosis.malignant)
-    )
-    if min(len(benign), len(cancers)) >= MIN_PER_CLASS:
-        fitted["temperature"] = diagnosis.temperature()
-        fitted["best_threshold"] = (
-            diagnosis.best_threshold() if sensitivity is None else _cut(cancers, 1 - sensitivity)
-        )
+    fitted = _fit_diagnosis(scorer.diagnosis(records, predictions), sensitivity)
     if cancers_unmarked is not None:
         marking = scorer.marking(records, predictions)
         scores = marking.lesion_scores[marking.malignant]
-        if _rank(len(scores), cancers_unmarked) and marking.normal.sum() >= MIN_PER_CLASS:
-            fitted["lesion_threshold"] = _cut(scores, cancers_unmarked)
+        enough_cancers = _rank(len(scores), cancers_unmarked) > 0
+        if enough_cancers and marking.normal.sum() >= MIN_PER_CLASS:
+            fitted["lesion_threshold"] = _threshold_missing(scores, cancers_unmarked)
     return fitted
 
 
-def _cut(scores: np.ndarray, share: float) -> float:
-    """The highest of the scores below which at most ``share`` of new ones are expected to fall."""
-    lowest = np.sort(scores)[max(_rank(len(scores), share), 1) - 1]
-    return float(np.clip(lowest, 1 - _SUREST, _SUREST))
+def _fit_diagnosis(diagnosis: Diagnosis, sensitivity: float | None) -> dict[str, float]:
+    detected = diagnosis.called != NONE
+    benign = diagnosis.p[detected & diagnosis.benign]
+    cancers = diagnosis.p[detected & diagnosis.malignant]
+    if min(len(benign), len(cancers)) < MIN_PER_CLASS:
+        return {}
+    if sensitivity is None:
+        threshold = diagnosis.best_threshold()
+    else:
+        threshold = _threshold_missing(cancers, 1 - sensitivity)
+    return {"temperature": diagnosis.temperature(), "best_threshold": threshold}
+
+
+def _threshold_missing(scores: np.ndarray, share: float) -> float:
+    """Return the highest of the scores that at most ``share`` of new ones should fall below.
+
+    If the scores are too few to measure that share, return the lowest.
+    """
+    rank = max(_rank(len(scores), share), 1)
+    threshold = np.sort(scores)[rank - 1]
+    return float(np.clip(threshold, 1 - _SUREST, _SUREST))
 
 
 def _rank(count: int, share: float) -> int:
-    """A new score falls below the k-th lowest of ``count`` with a chance of k / (count + 1)."""
-    return min(int(share * (count + 1) + 1e-9), count)
+    """Return the largest k for which a new score falls below the k-th lowest of ``count`` scores
+    with a chance of at most ``share``. That chance is k / (count + 1).
+    """
+    against_rounding = 1e-9
+    return min(int(share * (count + 1) + against_rounding), count)

@@ -1,4 +1,4 @@
-"""Detection figures."""
+"""Detection metrics."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ import numpy as np
 
 from mmbus.data.dataset import CLASSES
 from mmbus.evaluation.bootstrap import Figures, mean_of_defined, means
-from mmbus.evaluation.matching import PerImage, rank
+from mmbus.evaluation.matching import IOU_50, IOU_75, PerImage, rank
 from mmbus.findings.boxes import iou
 from mmbus.findings.predictions import MIN_SCORE, Lesion
 
@@ -21,7 +21,7 @@ class Detection:
     ``image_sensitivity`` is the paper's: the share of lesion images in which a box of either
     class, scoring at least 0.5, has an IoU of at least 0.5 with a lesion. It takes the ``counted``
     boxes, and ``findings_ap`` the ``findings``. Both are by default all that were ``found``.
-    Boxes that name no class leave the class-wise figures undefined.
+    Boxes that name no class leave the class-wise metrics undefined.
     """
 
     def __init__(
@@ -33,43 +33,58 @@ class Detection:
     ) -> None:
         self.size = len(truth)
         self.rankings = {label: rank(truth, found, label) for label in CLASSES}
-        self.any_class = rank(truth, [_once(each) for each in found], None)
+        self.any_class = rank(truth, [_without_class(boxes) for boxes in found], None)
         self.findings = [rank(truth, findings or found, label) for label in CLASSES]
         labels = {lesion.label for each in found for lesion in each}
         self.has_classes = not labels or bool(labels & set(CLASSES))
         self.has_lesion = self.any_class.lesions > 0
-        confident = [[box for box in each if box.score >= MIN_SCORE] for each in counted or found]
+        confident = [_confident(boxes) for boxes in counted or found]
         self.best_iou = np.array([_best_iou(*pair) for pair in zip(truth, confident, strict=True)])
         hit = np.where(self.has_lesion, self.best_iou >= 0.5, np.nan)
         self.per_scan = {"image_sensitivity": hit}
 
     def figures(self, weights: np.ndarray) -> Figures:
-        on_lesions = weights * self.has_lesion
-        per_class = {name: r.average_precision(on_lesions) for name, r in self.rankings.items()}
-        tables = {"": mean_of_defined(list(per_class.values()))}
-        tables |= {f"{name}_": table for name, table in per_class.items()}
-        tables["findings_"] = mean_of_defined(
-            [r.average_precision(on_lesions) for r in self.findings]
-        )
-        tables = tables if self.has_classes else {name: t * np.nan for name, t in tables.items()}
-        tables["agnostic_"] = self.any_class.average_precision(on_lesions)
-        figures: Figures = {}
-        for prefix, table in tables.items():
-            figures |= {f"{prefix}ap": table.mean(0), f"{prefix}ap50": table[0]}
-            figures[f"{prefix}ap75"] = table[5]
-        froc = self.any_class.sensitivities(weights, FROC_RATES)
-        return figures | means(weights, self.per_scan) | {"froc": np.mean(froc, 0)}
+        metrics: Figures = {}
+        for prefix, by_iou in self._average_precisions(weights * self.has_lesion).items():
+            metrics[f"{prefix}ap"] = by_iou.mean(axis=0)
+            metrics[f"{prefix}ap50"] = by_iou[IOU_50]
+            metrics[f"{prefix}ap75"] = by_iou[IOU_75]
+        sensitivities = self.any_class.sensitivities(weights, FROC_RATES)
+        return metrics | means(weights, self.per_scan) | {"froc": np.mean(sensitivities, axis=0)}
+
+    def _average_precisions(self, weights: np.ndarray) -> dict[str, np.ndarray]:
+        """Return each kind of AP at every IoU threshold, by the prefix of its metrics' names."""
+        per_class = {
+            f"{label}_": ranking.average_precision(weights)
+            for label, ranking in self.rankings.items()
+        }
+        of_findings = [ranking.average_precision(weights) for ranking in self.findings]
+        tables = {
+            "": mean_of_defined(list(per_class.values())),
+            **per_class,
+            "findings_": mean_of_defined(of_findings),
+        }
+        if not self.has_classes:
+            tables = {prefix: np.full_like(table, np.nan) for prefix, table in tables.items()}
+        return tables | {"agnostic_": self.any_class.average_precision(weights)}
 
 
-def _once(boxes: Sequence[Lesion]) -> list[Lesion]:
-    """Whatever the class, one box that is listed for both is one detection, with their sum."""
-    places = defaultdict(list)
-    for each in boxes:
-        places[tuple(each.box)].append(each)
+def _confident(boxes: Sequence[Lesion]) -> list[Lesion]:
+    return [box for box in boxes if box.score >= MIN_SCORE]
+
+
+def _without_class(boxes: Sequence[Lesion]) -> list[Lesion]:
+    """Join a box that is listed once for each class into one detection, with the scores' sum."""
+    by_place = defaultdict(list)
+    for detection in boxes:
+        by_place[tuple(detection.box)].append(detection)
     joined = []
-    for same in places.values():
-        both = sorted(each.label for each in same) == sorted(CLASSES)
-        joined += [replace(same[0], score=same[0].score + same[1].score)] if both else same
+    for same_place in by_place.values():
+        if sorted(detection.label for detection in same_place) == sorted(CLASSES):
+            first, second = same_place
+            joined.append(replace(first, score=first.score + second.score))
+        else:
+            joined.extend(same_place)
     return joined
 
 

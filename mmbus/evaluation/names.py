@@ -15,13 +15,18 @@ class Names:
         self.by_path = ByPath((record.source, record) for record in records)
 
     def find(self, name: object) -> Record | None:
-        if record := self.by_id.get("".join(endings(str(name))[-1:])):
-            return record
+        paths = endings(str(name))
+        stem = paths[-1] if paths else ""
+        if stem in self.by_id:
+            return self.by_id[stem]
         matches = self.by_path.matches(str(name))
         return matches[0] if len(matches) == 1 else None
 
 
 def refuse(problems: dict[str, list[str]]) -> None:
     """Raise one error that names the items under each heading that has any."""
-    if lines := [f"{heading} ({len(n)}): {listed(n)}" for heading, n in problems.items() if n]:
+    lines = [
+        f"{heading} ({len(items)}): {listed(items)}" for heading, items in problems.items() if items
+    ]
+    if lines:
         raise MmbusError("\n  ".join(["Nothing was scored.", *lines]))

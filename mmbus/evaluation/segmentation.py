@@ -1,4 +1,4 @@
-"""Segmentation figures. Masks are bool, at the scan's original size."""
+"""Segmentation metrics. Masks are bool, at the scan's original size."""
 
 from collections.abc import Iterable, Sequence
 
@@ -8,14 +8,14 @@ from scipy.spatial import KDTree
 
 from mmbus.evaluation.bootstrap import Figures, means, ratio
 
-SURFACE_TOLERANCE = 5
+SURFACE_TOLERANCE = 5  # pixels
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 
 
 class Segmentation:
-    """Per-image figures of the lesion class, averaged over lesion images.
+    """Per-image metrics of the lesion class, averaged over lesion images.
 
-    A miss scores 0, and in ``hd95`` the length of the image's diagonal. The ``pooled_`` figures
+    A miss scores 0, and in ``hd95`` the length of the image's diagonal. The ``pooled_`` metrics
     are the UCapsNet paper's Table 2, over all pixels of the lesion images. ``hd95_mm`` is
     undefined unless every lesion image that counts has a ``pixel_mm``, and absent if none has.
     """
@@ -26,6 +26,7 @@ class Segmentation:
         pixel_mm: Sequence[float | None] = (),
     ) -> None:
         columns = np.array([_compare(truth, found) for truth, found in pairs], float).T
+        # Each image's pixels: in both masks, in the predicted one, in the reference, and in all.
         self.both, self.marked, self.true, self.pixels, self.hd95, self.surface_dice = columns
         self.size = len(self.true)
         self.has_lesion = self.true > 0
@@ -45,7 +46,10 @@ class Segmentation:
             weights @ (count * self.has_lesion)
             for count in (self.both, self.marked, self.true, self.pixels)
         )
-        wrong, clear = marked + true - 2 * both, pixels - marked - true + both
+        wrong = marked + true - 2 * both
+        in_neither = pixels - marked - true + both
+        lesion_iou = ratio(both, both + wrong)
+        background_iou = ratio(in_neither, in_neither + wrong)
         figures = means(weights, self.per_scan)
         if "hd95_mm" in figures:
             unmeasured = weights @ (self.has_lesion & np.isnan(self.per_scan["hd95_mm"]))
@@ -54,22 +58,31 @@ class Segmentation:
             "pooled_accuracy": ratio(pixels - wrong, pixels),
             "pooled_precision": ratio(both, marked),
             "pooled_dice": ratio(2 * both, marked + true),
-            "pooled_miou": (ratio(both, both + wrong) + ratio(clear, clear + wrong)) / 2,
+            "pooled_miou": (lesion_iou + background_iou) / 2,
         }
 
 
 def _compare(truth: np.ndarray, found: np.ndarray) -> list[float]:
-    both, marked, true = (int(np.count_nonzero(mask)) for mask in (truth & found, found, truth))
+    """Return one image's four counts of pixels, its HD95 and its surface Dice."""
+    both = int(np.count_nonzero(truth & found))
+    marked = int(np.count_nonzero(found))
+    true = int(np.count_nonzero(truth))
     if not true:
         hd95, surface_dice = np.nan, np.nan
     elif not marked:
         hd95, surface_dice = np.hypot(*truth.shape), 0.0
     else:
-        a, b = _outline(truth), _outline(found)
-        distances = KDTree(b).query(a)[0], KDTree(a).query(b)[0]
-        hd95 = max(np.percentile(way, 95) for way in distances)
-        surface_dice = (np.concatenate(distances) <= SURFACE_TOLERANCE).mean()
+        hd95, surface_dice = _compare_outlines(_outline(truth), _outline(found))
     return [both, marked, true, truth.size, hd95, surface_dice]
+
+
+def _compare_outlines(truth: np.ndarray, found: np.ndarray) -> tuple[float, float]:
+    """Return HD95 and the surface Dice, from each point's distance to the other outline."""
+    from_truth, _ = KDTree(found).query(truth)
+    from_found, _ = KDTree(truth).query(found)
+    hd95 = max(np.percentile(from_truth, 95), np.percentile(from_found, 95))
+    within_tolerance = np.concatenate([from_truth, from_found]) <= SURFACE_TOLERANCE
+    return hd95, within_tolerance.mean()
 
 
 def _outline(mask: np.ndarray) -> np.ndarray:
