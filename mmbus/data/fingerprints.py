@@ -20,18 +20,19 @@ import numpy as np
 
 from mmbus.data.keypoints import DIMENSIONS, LEVELS, find_keypoints, mirrored, to_grey
 
-SIDE = 128
-LANDMARKS = 30
-CANDIDATES = 4
-MIN_LANDMARKS = 4
-MIN_BITS = 250
-MIN_AGREEMENT = 0.45
+SIDE = 128  # of the square, in pixels
+LANDMARKS = 30  # at most, in a fingerprint
+CANDIDATES = 4  # the fingerprints that a scan is aligned with and compared to
+MIN_LANDMARKS = 4  # to align by
+MIN_BITS = 250  # an overlap with less texture than this counts for less
+MIN_AGREEMENT = 0.45  # of a copy
 
 # The rim often holds a scanner's captions and scales, which unrelated scans share.
 _RIM = 10
 _FIRST_POINTS = np.s_[12:108:3, 12:108:3]
 _SECOND_POINTS = np.s_[22:118:3, 22:118:3]
 _TEXTURE_BYTES = 32 * 32 // 8
+_KD_TREES = {"algorithm": 1, "trees": 4}  # as FLANN names them
 
 
 def fingerprint(scan: np.ndarray) -> str:
@@ -41,7 +42,8 @@ def fingerprint(scan: np.ndarray) -> str:
     chosen = _landmarks(points)
     levels = descriptors[chosen].round().astype(np.uint8)
     two_to_a_byte = levels[:, ::2] * LEVELS + levels[:, 1::2]
-    landmarks = np.hstack([(2 * points[chosen]).round().astype(np.uint8), two_to_a_byte])
+    in_half_pixels = (2 * points[chosen]).round().astype(np.uint8)
+    landmarks = np.hstack([in_half_pixels, two_to_a_byte])
     bits = np.packbits(_texture_products(square) > 0)
     return base64.b64encode(bits.tobytes() + landmarks.tobytes()).decode()
 
@@ -52,11 +54,11 @@ class Fingerprints:
     def __init__(self, texts: Sequence[str]) -> None:
         self._stored = [_Fingerprint(text) for text in texts]
         counts = [len(each.points) for each in self._stored]
-        self._owners = np.repeat(np.arange(len(texts)), counts)
+        self._owners = np.repeat(np.arange(len(texts)), counts)  # each landmark's fingerprint
         if len(self._owners) >= MIN_LANDMARKS:
             self._descriptors = np.concatenate([each.descriptors for each in self._stored])
             cv2.setRNGSeed(0)
-            self._index = cv2.flann.Index(self._descriptors, {"algorithm": 1, "trees": 4})
+            self._index = cv2.flann.Index(self._descriptors, dict(_KD_TREES))
 
     def has_copy(self, scan: np.ndarray) -> bool:
         return any(value >= MIN_AGREEMENT for value in self.agreements(scan).values())
@@ -95,6 +97,7 @@ class _Fingerprint:
         """Align a scan by its keypoints, and compare the texture where the two overlap."""
         if len(self.points) < MIN_LANDMARKS:
             return 0.0
+        # Squared distances from landmarks to keypoints, less a term that changes no row's order.
         distances = np.square(descriptors).sum(1) - 2 * self.descriptors @ descriptors.T
         transform, inliers = cv2.estimateAffine2D(
             points[distances.argmin(1)], self.points, ransacReprojThreshold=2, maxIters=500

@@ -20,10 +20,12 @@ def find_keypoints(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     keypoints, histograms = sift.detectAndCompute(grey, None)
     if not keypoints:
         return np.empty((0, 2), np.float32), np.empty((0, DIMENSIONS), np.float32)
+    # SIFT gives each cell a histogram over 8 directions. Their weighted sum is its gradient.
     angles = np.arange(8) * np.pi / 4
     directions = np.stack([np.cos(angles), np.sin(angles)], axis=1)
     gradients = (histograms.reshape(-1, 8) @ directions).reshape(-1, DIMENSIONS)
     gradients /= np.linalg.norm(gradients, axis=1, keepdims=True) + 1e-6
+    # A gradient of zero becomes the middle level.
     descriptors = (7.5 + 18 * gradients).clip(0, LEVELS - 1).astype(np.float32)
     points = np.array([keypoint.pt for keypoint in keypoints], np.float32)
     order = np.argsort([-keypoint.response for keypoint in keypoints], kind="stable")

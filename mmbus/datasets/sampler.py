@@ -38,7 +38,11 @@ class BalancedSampler(DefaultSampler):
 
     def __iter__(self) -> Iterator[int]:
         rng = np.random.default_rng([self.seed, self.epoch])
+        # Lay the scans' shares end to end, and draw at even steps along them. Unlike independent
+        # draws, this gives each scan its expected count, rounded up or down.
         order = rng.permutation(len(self.shares))
+        borders = self.shares[order].cumsum()[:-1]
         evenly_spaced = (np.arange(self.total_size) + rng.random()) / self.total_size
-        drawn = order[np.searchsorted(self.shares[order].cumsum()[:-1], evenly_spaced)]
-        return iter(rng.permutation(drawn)[self.rank :: self.world_size].tolist())
+        drawn = order[np.searchsorted(borders, evenly_spaced)]
+        of_this_process = rng.permutation(drawn)[self.rank :: self.world_size]
+        return iter(of_this_process.tolist())
