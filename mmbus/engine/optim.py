@@ -44,7 +44,8 @@ class FusedAdamW(torch.optim.AdamW):
         for entry in params:
             group = entry if isinstance(entry, dict) else {"params": [entry]}
             settings: dict[str, Any] = group | {"params": []}
-            groups.setdefault(repr(settings), settings)["params"] += group["params"]
+            joined = groups.setdefault(repr(settings), settings)
+            joined["params"] += group["params"]
         super().__init__(groups.values(), fused=_can_fuse(), **kwargs)
 
 

@@ -13,6 +13,7 @@ from mmbus.registry import register
 
 
 def bare_model(runner: Runner) -> nn.Module:
+    """Return the model without its wrappers for several processes and test-time augmentation."""
     model = runner.model
     while is_model_wrapper(model) or isinstance(model, BaseTTAModel):
         model = model.module
@@ -31,11 +32,10 @@ class LoadingHook(Hook):
         self.misfits: list[str] = []
 
     def before_run(self, runner: Runner) -> None:
-        if isinstance(runner.optim_wrapper, dict | None):
-            return  # only training builds the optimiser, and initialises weights
-        source = runner.cfg.get("load_from")
-        if not source and runner.cfg.get("resume"):
-            source = find_latest_checkpoint(runner.work_dir)
+        """Keep the modules that the checkpoint will fill from fetching pretrained weights."""
+        # Only training builds the optimiser from its config, and initialises weights.
+        is_training = not isinstance(runner.optim_wrapper, dict | None)
+        source = _checkpoint_to_load(runner) if is_training else None
         if not source:
             return
         weights = read_weights(source)
@@ -49,13 +49,25 @@ class LoadingHook(Hook):
     def after_load_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
         checkpoint.get("meta", {}).pop("config", None)  # the Runner would execute it
         model, weights = bare_model(runner), checkpoint.get("state_dict", checkpoint)
-        self.misfits = unfilled(model, weights) + sorted(weights.keys() - model.state_dict().keys())
+        surplus = sorted(weights.keys() - model.state_dict().keys())
+        self.misfits = unfilled(model, weights) + surplus
         if runner.cfg.get("resume"):
-            self.before_test(runner)
+            self._refuse_misfits()
 
     def before_test(self, runner: Runner) -> None:
+        self._refuse_misfits()
+
+    def _refuse_misfits(self) -> None:
         if self.misfits:
             raise MmbusError(
                 f"The checkpoint is not of this config's model: {len(self.misfits)} tensors "
                 f"differ, such as {self.misfits[0]}. Use the config saved beside the checkpoint."
             )
+
+
+def _checkpoint_to_load(runner: Runner) -> str | None:
+    if runner.cfg.get("load_from"):
+        return runner.cfg.load_from
+    if runner.cfg.get("resume"):
+        return find_latest_checkpoint(runner.work_dir)
+    return None

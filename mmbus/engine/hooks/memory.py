@@ -9,7 +9,7 @@ from mmengine.runner import Runner
 
 from mmbus.registry import register
 
-_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # the numbers of these settings in glibc's malloc.h
 
 
 @register("HOOKS")
@@ -26,5 +26,5 @@ class KeepMemoryHook(Hook):
     def before_train(self, runner: Runner) -> None:
         if self.enabled and get_device() == "cpu" and platform.libc_ver()[0] == "glibc":
             libc = ctypes.CDLL(None)
-            libc.mallopt(_M_MMAP_MAX, 0)
-            libc.mallopt(_M_TRIM_THRESHOLD, -1)
+            libc.mallopt(_M_MMAP_MAX, 0)  # take even large blocks from the heap
+            libc.mallopt(_M_TRIM_THRESHOLD, -1)  # never shrink the heap

@@ -15,6 +15,7 @@ class EpochSeedHook(Hook):
     """A resumed run then draws the same augmentation and dropout as an unbroken one."""
 
     def before_train_epoch(self, runner: Runner) -> None:
+        # It is never 0, which loader processes take for no seed yet.
         self.seed = hash((runner.seed, runner.iter, get_rank())) % 2**30 + 1
         EPOCH_SEED[0] = set_random_seed(self.seed)
 
