@@ -1,7 +1,9 @@
 """Which files are masks, and of which scans. Every command goes by this rule.
 
 A name such as ``a_mask.png`` or ``masks/a.png`` is clear, if there is a scan ``a``. A name such as
-``a_tumor.png`` or ``tumor_masks/a.png`` could be a scan's too, so there the pixels decide.
+``a_tumor.png`` or ``tumor_masks/a.png`` could be a scan's too, so there the pixels decide. What
+3D Slicer and ITK-SNAP save may name no scan, as ``Segmentation.seg.nrrd`` does. It is then the mask
+of the only scan in its folder.
 """
 
 import os
@@ -17,10 +19,12 @@ from mmbus.io.dicom import is_dicom
 from mmbus.io.masks import MaskImage
 from mmbus.io.names import words
 from mmbus.io.scans import SUFFIXES
+from mmbus.io.volume_masks import is_segmentation
+from mmbus.io.volumes import is_volume
 
 MASK_WORD = re.compile(
     r"masks?|labels?(tr|ts)?|gts?|annotations?|ground|(ground)?truths?"
-    r"|seg(s|m|ment(ed|ations?)|(mentation)?(masks?|maps?|class))?"
+    r"|seg(s|m|ment(ed|ations?)|(mentation)?(masks?|maps?|class|object))?"
 )
 IMAGE_WORD = re.compile(r"images?(?:tr|ts)?|imgs?|scans?|originals?")
 _CLEAR = r"mask|gt|seg|segmentation"
@@ -55,6 +59,7 @@ class _Name:
     owners: list[str]
     is_clear: bool
     in_mask_folder: bool
+    names_no_scan: bool
 
 
 def pair_masks(
@@ -106,15 +111,20 @@ class _Scans:
 
     def __init__(self, names: Sequence[_Name]) -> None:
         self.names = names
+        self.by_folder: dict[Path, list[_Name]] = defaultdict(list)
         self.words = {word for name in names for word in name.place}
         self.by_stem: dict[str, list[_Name]] = defaultdict(list)
         self.by_core: dict[str | None, list[_Name]] = defaultdict(list)  # "a" for a_image
         for name in names:
+            self.by_folder[name.path.parent].append(name)
             self.by_stem[name.stem].append(name)
             self.by_core[_rest(_IMAGE_NAME, name.stem)].append(name)
 
     def owners(self, mask: _Name) -> list[_Name]:
         """Return the scans that it is the mask of: several if one was saved in two formats."""
+        if mask.names_no_scan:
+            neighbours = self.by_folder[mask.path.parent]
+            return neighbours if len(neighbours) == 1 else []
         found = (index.get(name) for index in (self.by_stem, self.by_core) for name in mask.owners)
         namesakes: list[_Name] = next(filter(None, found), [])
         place = mask.place & self.words
@@ -141,6 +151,8 @@ class _Scans:
 
 
 def _is_mask(name: _Name, plain: _Scans) -> bool:
+    if is_segmentation(name.path):
+        return True
     if not name.owners:
         return False
     has_scan = bool(plain.owners(name))
@@ -169,7 +181,19 @@ def _parse(path: Path, root: Path, synonyms: Mapping[str, str]) -> _Name:
     in_clear_folder = any(all(map(MASK_WORD.fullmatch, words(each))) for each in mask_folders)
     is_clear = in_clear_folder or bool(_CLEAR_NAME.fullmatch(stem))
     owners = [stem, *scan_names(stem)] if mask_folders else scan_names(stem)
-    return _Name(path, place, stem, owners, is_clear, bool(mask_folders))
+    if is_segmentation(path):
+        is_clear, plain_stem = True, stem.removesuffix(".seg")
+        owners = [plain_stem, *scan_names(plain_stem)]
+    names_no_scan = is_volume(path) and not mask_folders and _has_only_mask_words(stem)
+    if names_no_scan:
+        is_clear, owners = True, [stem]
+    return _Name(path, place, stem, owners, is_clear, bool(mask_folders), names_no_scan)
+
+
+def _has_only_mask_words(stem: str) -> bool:
+    """As ``seg`` and ``Segmentation_1-label`` have. ``1_mask`` and ``mask_1`` name the scan 1."""
+    found = words(re.sub(r"^segmentation_\d+(?=[-.])", "segmentation", stem))
+    return bool(found) and all(map(MASK_WORD.fullmatch, found))
 
 
 def _rest(pattern: re.Pattern[str], stem: str) -> str | None:

@@ -14,6 +14,7 @@ import numpy as np
 
 from mmbus.errors import MmbusError
 from mmbus.io.images import flattened, read_upright
+from mmbus.io.volumes import is_volume, read_volume
 
 MAX_NUMBERED = 31
 IGNORE = 255  # what Pascal VOC and MMSegmentation draw around an object
@@ -33,10 +34,17 @@ class MaskImage:
     @classmethod
     def read(cls, path: Path, background: np.ndarray | None = None) -> "MaskImage":
         """Read a file. By default its background is the colour of most of its border."""
+        if is_volume(path):
+            return cls.of_values(path.name, read_volume(path).slices().max(0))
         pixels = _read_values(path)
         if background is None:
             background = np.quantile(border(pixels), 0.5, axis=0, method="lower")
         return cls(path.name, pixels, background)
+
+    @classmethod
+    def of_values(cls, name: str, values: np.ndarray) -> "MaskImage":
+        """Take the (H, W, channels) of a NIfTI or NRRD mask, whose background is always 0."""
+        return cls(name, _one_channel_if_grey(_whole_numbers(values)), np.zeros(1, np.int32))
 
     @cached_property
     def contrast(self) -> np.ndarray:
@@ -124,9 +132,7 @@ def depth(mask: np.ndarray) -> float:
 def _read_values(path: Path) -> np.ndarray:
     image = read_upright(path)
     if image.mode[0] in "IF":
-        values = np.nan_to_num(np.asarray(image))
-        is_share = values.max() <= 1 and (values % 1).any()
-        pixels = (values * 255 if is_share else values).round()
+        pixels = _whole_numbers(np.asarray(image))
     elif image.mode == "P" and _has_ignore_index(np.asarray(image)):
         pixels = np.asarray(image)
     else:
@@ -134,7 +140,17 @@ def _read_values(path: Path) -> np.ndarray:
         if image.has_transparency_data and not pixels.any():  # drawn in black on nothing
             alpha = np.asarray(image.convert("RGBA"))[..., 3]
             pixels = alpha if alpha.min() < alpha.max() else pixels
-    pixels = np.atleast_3d(pixels)
+    return _one_channel_if_grey(np.atleast_3d(pixels))
+
+
+def _whole_numbers(values: np.ndarray) -> np.ndarray:
+    """Round the values, with shares from 0 to 1 as 0 to 255."""
+    values = np.nan_to_num(values)
+    is_share = values.max() <= 1 and (values % 1).any()
+    return (values * 255 if is_share else values).round()
+
+
+def _one_channel_if_grey(pixels: np.ndarray) -> np.ndarray:
     is_grey = (pixels[..., 1:] == pixels[..., :-1]).all()
     return (pixels[..., :1] if is_grey else pixels).astype(np.int32)
 

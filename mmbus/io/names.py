@@ -3,11 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Generic, TypeVar
 from unicodedata import normalize
 
-from mmbus.io.scans import SUFFIXES
+from mmbus.io.scans import stem
 
 Item = TypeVar("Item")
 _SHOWN = 10
@@ -32,7 +32,7 @@ class ByPath(Generic[Item]):
 def endings(name: str) -> list[str]:
     """Return a path's endings from the longest to the bare file name."""
     path = PurePosixPath(normalize("NFKC", name).strip().replace("\\", "/").lower())
-    parts = (path.with_suffix("") if path.suffix in SUFFIXES else path).parts
+    parts = (*path.parts[:-1], stem(Path(path.name))) if path.name else path.parts
     return ["/".join(parts[start:]) for start in range(len(parts))]
 
 

@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 
 from mmbus.errors import MmbusError
-from mmbus.io import dicom, images
+from mmbus.io import dicom, images, volumes
 from mmbus.io.images import Scan
 
-SUFFIXES = images.SUFFIXES | dicom.SUFFIXES
+SUFFIXES = images.SUFFIXES | dicom.SUFFIXES | volumes.SUFFIXES
 _FEWEST_LEVELS = 4
 _logger = logging.getLogger(__name__)
 
@@ -23,7 +23,7 @@ def read_frames(path: Path) -> Iterator[Scan]:
     other frames too, blank ones are passed over and named.
     """
     blank, any_shown = [], False
-    for scan in dicom.read(path) if dicom.is_dicom(path) else images.read(path):
+    for scan in _decode(path):
         if _is_blank(scan.pixels):
             blank.append(str(scan.frame))
         else:
@@ -35,6 +35,12 @@ def read_frames(path: Path) -> Iterator[Scan]:
         _logger.warning("Blank frames of %s are passed over: %s", path, ", ".join(blank))
 
 
+def _decode(path: Path) -> Iterator[Scan]:
+    if volumes.is_volume(path):
+        return volumes.read(path)
+    return dicom.read(path) if dicom.is_dicom(path) else images.read(path)
+
+
 def _is_blank(pixels: np.ndarray) -> bool:
     """The darkest and the brightest hundredth don't count, so a label on black is blank too."""
     grey = pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
@@ -44,8 +50,8 @@ def _is_blank(pixels: np.ndarray) -> bool:
 
 
 def holds_scan(path: Path) -> bool:
-    """Whether a file is an image or DICOM by its extension, or else by its first bytes."""
-    if path.suffix.lower() in SUFFIXES:
+    """Whether a file is in a scan's format by its extension, or else by its first bytes."""
+    if path.suffix.lower() in SUFFIXES or volumes.is_volume(path):
         return True
     try:
         return path.name.upper() != "DICOMDIR" and (dicom.is_dicom(path) or images.is_image(path))
@@ -55,4 +61,6 @@ def holds_scan(path: Path) -> bool:
 
 def stem(path: Path) -> str:
     """Return a name without its extension. DICOM files are often named like ``1.2.840.17``."""
+    if path.name.lower().endswith(".nii.gz"):
+        return Path(path.stem).stem
     return path.stem if path.suffix.lower() in SUFFIXES else path.name
