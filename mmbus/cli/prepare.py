@@ -14,7 +14,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format",
         metavar="NAME",
-        help="folders, table, coco, breast, bus-bra or bus-uclm (default: recognised)",
+        help="folders, table, coco, yolo, nnunet, labelme, voc, breast, bus-bra or bus-uclm "
+        "(default: recognised)",
     )
     parser.add_argument(
         "--labels",

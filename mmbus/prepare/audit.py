@@ -30,6 +30,7 @@ class Kind(Enum):
     CLASS_VALUES = "Values that give the class in masks", "held against each label"
     SEVERAL = "Masks with separate lesions", "split into one mask each"
     UNANNOTATED = "Images without annotations", "taken as normal"
+    NO_DIAGNOSIS = "Lesion images without a diagnosis", "kept, for segmenters; see --labels"
     NO_PATIENT = "Images without a patient, where others have one", "grouped by their pixels only"
     SPELLING = "Images whose patient is also written in another way", "taken as one patient"
     PATH_PATIENT = "Names of folders or files that were taken as patients", "see --patient"

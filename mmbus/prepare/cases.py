@@ -9,6 +9,7 @@ import numpy as np
 from mmbus.prepare.audit import Kind
 
 Shape = tuple[int, int]
+AS_DRAWN = ""  # the label of a case until its masks have been read
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mmbus.data.dataset import CLASSES
+from mmbus.data.labels import UNDIAGNOSED, scan_label
 from mmbus.data.lesions import lesion_box, split_lesions
 from mmbus.errors import MmbusError
 from mmbus.io.scans import Scan, read_frames
@@ -14,14 +14,8 @@ from mmbus.prepare.cases import Case, Outline, Shape
 
 def read_case(case: Case) -> tuple[Scan, list[Outline], list[Problem]]:
     """Return the scan, its lesions with box and label, and any remarks. Or raise a ``Fault``."""
-    try:
-        scan = next(read_frames(case.image))
-        if scan.frame is not None:
-            raise Fault(Kind.CINE, "a mask does not say which frame it is of")
-        shape = scan.pixels.shape[0], scan.pixels.shape[1]
-        outlines = [_boxed(each, shape) for draw in case.drawings for each in draw(shape)]
-    except MmbusError as error:
-        raise Fault(Kind.UNREADABLE, str(error)) from error
+    scan, outlines = _read(case)
+    shape = scan.pixels.shape[0], scan.pixels.shape[1]
     filled = [outline for outline in outlines if outline.box]
     if case.label == "normal":
         if filled:
@@ -29,12 +23,16 @@ def read_case(case: Case) -> tuple[Scan, list[Outline], list[Problem]]:
         return scan, [], []
     if not filled:
         raise Fault(Kind.EMPTY_MASK, outlines[0].name) if outlines else Fault(Kind.NO_MASK)
-    worst = max((outline.label or case.label for outline in filled), key=CLASSES.index)
+    if all(outline.label in (None, UNDIAGNOSED) for outline in filled):
+        filled = [replace(outline, label=None) for outline in filled]
+    worst = scan_label(outline.label or case.label for outline in filled)
     if worst != case.label:
         detail = f"labelled {case.label}, but drawn as {worst} in {filled[0].name}"
         raise Fault(Kind.OTHER_CLASS, detail)
 
     remarks = [Problem(Kind.SPARE_MASK, case.source, o.name) for o in outlines if not o.box]
+    if case.label == UNDIAGNOSED:
+        remarks.append(Problem(Kind.NO_DIAGNOSIS, case.source))
     how_read = dict.fromkeys((kind, each.name) for each in filled for kind in each.remarks)
     remarks += [Problem(kind, case.source, name) for kind, name in how_read]
     lesions = []
@@ -46,6 +44,28 @@ def read_case(case: Case) -> tuple[Scan, list[Outline], list[Problem]]:
         else:
             lesions.append(outline)
     return scan, lesions, remarks
+
+
+def label_as_drawn(case: Case) -> str:
+    """Return the label that a case's masks give it. With only empty ones, it is normal."""
+    try:
+        outlines = _read(case)[1]
+    except Fault:
+        outlines = []  # it is reported when the case is stored
+    if not outlines:
+        return UNDIAGNOSED
+    return scan_label(outline.label or UNDIAGNOSED for outline in outlines if outline.box)
+
+
+def _read(case: Case) -> tuple[Scan, list[Outline]]:
+    try:
+        scan = next(read_frames(case.image))
+        if scan.frame is not None:
+            raise Fault(Kind.CINE, "a mask does not say which frame it is of")
+        shape = scan.pixels.shape[0], scan.pixels.shape[1]
+        return scan, [_boxed(each, shape) for draw in case.drawings for each in draw(shape)]
+    except MmbusError as error:
+        raise Fault(Kind.UNREADABLE, str(error)) from error
 
 
 def _boxed(outline: Outline, shape: Shape) -> Outline:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from mmbus.data.dataset import LABELS
+from mmbus.data.labels import UNDIAGNOSED
 from mmbus.errors import MmbusError
 from mmbus.io.tables import column_name
 
@@ -26,8 +27,11 @@ class Choices:
 def parse_labels(pairs: Sequence[str]) -> dict[str, str]:
     """Read words such as ``0=benign``."""
     meanings = {name: label for name, _, label in (pair.lower().rpartition("=") for pair in pairs)}
-    if "" in meanings or not set(meanings.values()) <= set(LABELS):
-        raise MmbusError("--labels takes NAME=benign, NAME=malignant or NAME=normal.")
+    if "" in meanings or not set(meanings.values()) <= {*LABELS, UNDIAGNOSED}:
+        raise MmbusError(
+            "--labels takes NAME=benign, NAME=malignant or NAME=normal, or NAME=lesion for a "
+            "lesion without a diagnosis."
+        )
     return meanings
 
 

@@ -4,16 +4,19 @@ import json
 from typing import Any
 
 from mmbus.data.dataset import CLASSES, PARTS, Dataset
+from mmbus.data.labels import UNDIAGNOSED
 
 
 def write_coco(dataset: Dataset, lesions: list[dict[str, Any]]) -> None:
     """Write ``coco/fold<k>_<part>.json``. An image has the same number in every file."""
     numbers = {record.id: number for number, record in enumerate(dataset.records, 1)}
+    has_undiagnosed = any(lesion["label"] == UNDIAGNOSED for lesion in lesions)
+    classes = (*CLASSES, UNDIAGNOSED) if has_undiagnosed else CLASSES
     annotations = [
         {
             "id": number,
             "image_id": numbers[lesion["id"]],
-            "category_id": CLASSES.index(lesion["label"]) + 1,
+            "category_id": classes.index(lesion["label"]) + 1,
             "bbox": [
                 lesion["x1"],
                 lesion["y1"],
@@ -41,7 +44,7 @@ def write_coco(dataset: Dataset, lesions: list[dict[str, Any]]) -> None:
             members = {image["id"] for image in images}
             content = {
                 "info": {"format": dataset.info["format"]},
-                "categories": [{"id": i, "name": name} for i, name in enumerate(CLASSES, 1)],
+                "categories": [{"id": i, "name": name} for i, name in enumerate(classes, 1)],
                 "images": images,
                 "annotations": [entry for entry in annotations if entry["image_id"] in members],
             }

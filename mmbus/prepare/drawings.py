@@ -11,9 +11,12 @@ import numpy as np
 from mmbus.data.dataset import CLASSES
 from mmbus.data.lesions import SPECK_SHARE
 from mmbus.errors import MmbusError
-from mmbus.io.masks import MAX_FLAT_LEVELS, MAX_NUMBERED, MaskImage, border, depth, read_mask
+from mmbus.io.masks import MAX_FLAT_LEVELS, MAX_NUMBERED, MaskImage, border, depth
+from mmbus.io.volume_masks import check_picture_fits, read_onto
+from mmbus.io.volumes import is_volume
 from mmbus.prepare.audit import Fault, Kind
 from mmbus.prepare.cases import Case, Outline, Shape
+from mmbus.prepare.named_masks import reading_mask
 
 MIN_HOLE_SHARE = 0.2  # of a piece with its holes: from here on it is an outline
 MIN_SOLIDITY = 0.35  # a piece's share of its convex hull: below this it is a line
@@ -25,25 +28,22 @@ _USUAL_CLASSES = {1: "benign", 2: "malignant"}
 class MaskFile:
     """A drawing in a file. ``classes`` has the label of each value, where values are classes.
 
-    A ``plain`` one is read as bright on black, and is not checked.
+    A ``plain`` one is read as bright on black, and is not checked. A NIfTI or NRRD file is laid
+    onto its ``scan`` by the positions of both.
     """
 
     path: Path
     plain: bool = False
     classes: dict[int, str] = field(default_factory=dict)
+    scan: Path | None = None
 
-    def __call__(self, _: Shape) -> list[Outline]:
+    def __call__(self, shape: Shape) -> list[Outline]:
         name = self.path.name
-        if not self.path.is_file():
-            raise Fault(Kind.BAD_MASK, f"the mask {name} is not there")
-        try:
-            if self.plain:
-                return [Outline(name, read_mask(self.path))]
-            image = MaskImage.read(self.path)
+        with reading_mask(self.path):
+            image = self._read(shape)
             mask = image.lesions()
-        except MmbusError as error:
-            detail = str(error).replace(str(self.path), f"the mask {name}")
-            raise Fault(Kind.BAD_MASK, detail) from error
+        if self.plain:
+            return [Outline(name, mask)]
         if not mask.any():
             return [Outline(f"{name}, which has one colour all over", mask)]
         _check_background(image, mask)
@@ -51,10 +51,19 @@ class MaskFile:
         remarks += [Kind.RIM] if image.has_rim() else []
         outlines = []
         for label, part in self._by_class(image, mask).items():
+            if label == "normal":
+                continue
             filled = _filled(name, part)
             was_filled = [Kind.OUTLINE] if filled.sum() > part.sum() else []
             outlines.append(Outline(name, filled, label=label, remarks=[*remarks, *was_filled]))
-        return outlines
+        return outlines or [Outline(name, np.zeros_like(mask))]
+
+    def _read(self, shape: Shape) -> MaskImage:
+        if is_volume(self.path):
+            return MaskImage.of_values(self.path.name, read_onto(self.path, shape, self.scan)[1])
+        if self.scan:
+            check_picture_fits(self.path, self.scan)
+        return MaskImage.read(self.path, np.zeros(1, np.int32) if self.plain else None)
 
     def _by_class(self, image: MaskImage, mask: np.ndarray) -> dict[str | None, np.ndarray]:
         parts: dict[str | None, np.ndarray] = {

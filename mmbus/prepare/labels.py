@@ -6,6 +6,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from mmbus.data.dataset import LABELS
+from mmbus.data.labels import UNDIAGNOSED
 from mmbus.errors import MmbusError
 from mmbus.io.mask_names import IMAGE_WORD, MASK_WORD
 from mmbus.io.names import words
@@ -20,6 +21,11 @@ _QUALIFIER = re.compile(
     r"|(un)?likely|probabl[ey]|possibl[ey]|maybe|suspect(ed)?|suspicious|like|looking|or|vs"
 )
 _GLUED = re.compile(rf"(non|not|pre)({'|'.join(LABELS)})")
+_LESION_WORD = re.compile(
+    r"(lesion|tumou?r|nodule|finding|segment|segmentation|label|mask|roi|object)s?|mass(es)?"
+    r"|foreground"
+)
+_NO_LESION = (["background"], ["no", "lesion"])
 
 
 class Labels:
@@ -35,12 +41,38 @@ class Labels:
     def of_cell(self, text: str, place: str) -> str:
         if label := self.meaning(text):
             return label
+        if _plain(text) == UNDIAGNOSED:
+            return UNDIAGNOSED
         if not text.strip():
             raise MmbusError(f"{place} has no label.")
         raise MmbusError(
             f"{place}: the label {text!r} is not benign, malignant or normal. Say what each "
             "label means, as in: --labels 0=benign 1=malignant"
         )
+
+    def class_of(self, name: str) -> str | None:
+        """Return the label of what an annotation tool calls ``name``, if that is clear.
+
+        "Malignant mass" is malignant. "Tumor" and "Segment_1" are lesions without a diagnosis.
+        """
+        if label := self.meaning(name):
+            return label
+        if words(name) in _NO_LESION:
+            return "normal"
+        rest = [word for word in words(name) if not word.isdecimal() and word != "breast"]
+        others = [word for word in rest if not _LESION_WORD.fullmatch(word)]
+        if len(others) == 1:
+            return self.meaning(others[0])
+        return UNDIAGNOSED if rest and not others else None
+
+    def of_class(self, name: str, place: str) -> str:
+        if label := self.class_of(name):
+            return label
+        raise MmbusError(ask_for_class(name, place))
+
+    def of_number(self, number: int, names: dict[int, str], place: str) -> str:
+        """Return the label of a numbered class: the user's for its number, or that of its name."""
+        return self.meaning(str(number)) or self.of_class(names.get(number, str(number)), place)
 
     def of_paths(self, paths: Sequence[Path], top: Path) -> dict[Path, str | None]:
         """Return each file's label: that of its innermost class folder, or else of its name.
@@ -108,6 +140,13 @@ class Labels:
             for word in words(name)
             if word not in self.by_name and not any(each.fullmatch(word) for each in harmless)
         )
+
+
+def ask_for_class(name: str, place: str) -> str:
+    return (
+        f"{place}: the class {name!r} is not benign, malignant or normal. Say what it means, as "
+        f'in: --labels "{name}=benign". "lesion" has no diagnosis, and "normal" is no lesion'
+    )
 
 
 def whole_number(text: str) -> str:

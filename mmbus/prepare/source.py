@@ -25,7 +25,7 @@ from mmbus.prepare.labels import Labels
 
 MAX_UNPACKED_BYTES = 20 * 2**30
 MAX_ENTRIES = 200_000
-_LISTS = {*tables.SUFFIXES, ".json"}
+_LISTS = {*tables.SUFFIXES, ".json", ".yaml", ".yml"}
 _LIST_FOLDER = re.compile(r"annotations?|anns?|labels?|coco|json|tables?|meta(data)?", re.I)
 _ABOUT = re.compile(r"read.?me|licen[cs]e|copying|citation", re.I)
 
@@ -134,6 +134,10 @@ class Source:
         """Return a file's path within the source, without folders that enclose all its pictures."""
         inside = path.is_relative_to(self.root)
         return path.relative_to(self.root).as_posix() if inside else path.name
+
+    def name_from_top(self, path: Path) -> str:
+        """Return the path within the source of a file that may lie apart from the pictures."""
+        return Path(os.path.relpath(path, self.folder)).as_posix()
 
     @cached_property
     def root(self) -> Path:

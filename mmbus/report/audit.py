@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 
 from mmbus.data.dataset import CLASSES, LABELS, PARTS, Dataset, Record
+from mmbus.data.labels import UNDIAGNOSED
 from mmbus.io.files import read_json
 from mmbus.io.images import read_scan, to_rgb
 from mmbus.prepare.audit import Kind, Problem
@@ -37,7 +38,8 @@ def write_audit(dataset: Dataset, name: str) -> None:
     others = [group for group in groups if len({record.label for record in group}) == 1]
     sides = {
         label: [side for r in dataset.records for side in _longer_sides(r, label)]
-        for label in LABELS[:2]
+        for label in _labels(dataset)
+        if label != "normal"
     }
     render(
         dataset.root / "audit.html",
@@ -61,13 +63,19 @@ def write_audit(dataset: Dataset, name: str) -> None:
     )
 
 
+def _labels(dataset: Dataset) -> tuple[str, ...]:
+    has_undiagnosed = any(UNDIAGNOSED in record.lesion_labels for record in dataset.records)
+    return (*CLASSES, UNDIAGNOSED, "normal") if has_undiagnosed else LABELS
+
+
 def _first(names: list[str]) -> str:
     return ", ".join(names[:NAMES_SHOWN]) + (", ..." if len(names) > NAMES_SHOWN else "")
 
 
 def _contents(dataset: Dataset) -> str:
     manifest, groups = dataset.manifest, _duplicates(dataset)
-    counts = ", ".join(f"{(manifest['label'] == label).sum()} {label}" for label in LABELS)
+    sizes = manifest["label"].value_counts()
+    counts = ", ".join(f"{sizes.get(label, 0)} {_shown(label)}" for label in _labels(dataset))
     lesions = sum(len(record.boxes) for record in dataset.records)
     patients = len(set(manifest["patient"]) - {""})
     read = ", ".join(f"{name} as {layout}" for name, layout in dataset.info["sources"].items())
@@ -80,6 +88,10 @@ def _contents(dataset: Dataset) -> str:
     )
 
 
+def _shown(label: str) -> str:
+    return "undiagnosed" if label == UNDIAGNOSED else label
+
+
 def _duplicates(dataset: Dataset) -> list[tuple[object, pd.DataFrame]]:
     manifest = dataset.manifest
     return list(
@@ -88,15 +100,14 @@ def _duplicates(dataset: Dataset) -> list[tuple[object, pd.DataFrame]]:
 
 
 def _counts(dataset: Dataset) -> pd.DataFrame:
-    manifest = dataset.manifest
+    manifest, labels = dataset.manifest, _labels(dataset)
     rows = []
     for fold in dataset.folds:
         table = pd.crosstab(manifest[f"part_{fold}"], manifest["label"])
-        table = table.reindex(index=PARTS, columns=LABELS, fill_value=0)
+        table = table.reindex(index=PARTS, columns=labels, fill_value=0)
         rows.append([fold, *(" / ".join(map(str, table.loc[part])) for part in PARTS)])
-    return pd.DataFrame(
-        rows, columns=["Fold", "Train (benign / malignant / normal)", "Val", "Test"]
-    )
+    train = f"Train ({' / '.join(map(_shown, labels))})"
+    return pd.DataFrame(rows, columns=["Fold", train, "Val", "Test"])
 
 
 def _findings(dataset: Dataset) -> dict[Kind, pd.DataFrame]:
@@ -116,7 +127,7 @@ def _longer_sides(record: Record, label: str) -> np.ndarray:
 def _sample(dataset: Dataset, findings: dict[Kind, pd.DataFrame]) -> list[Record]:
     """Choose scans of each label from small lesions to large, and some with unusual masks."""
     chosen: dict[str, Record] = {}
-    for label in CLASSES:
+    for label in (*CLASSES, UNDIAGNOSED):
         records = sorted((r for r in dataset.records if r.label == label), key=_box_share)
         steps = np.linspace(0, len(records) - 1, min(SAMPLE_PER_LABEL, len(records)))
         chosen |= {records[step].id: records[step] for step in steps.round().astype(int)}

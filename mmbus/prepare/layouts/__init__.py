@@ -1,12 +1,30 @@
 """The layouts of sources. Each is a module whose ``read(source)`` lists the cases, if it fits."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import chain
 
+from mmbus.data.dataset import CLASSES
 from mmbus.errors import MmbusError
+from mmbus.io import tables
+from mmbus.io.scans import holds_scan
+from mmbus.io.volume_masks import is_segmentation
 from mmbus.prepare.audit import Kind
-from mmbus.prepare.cases import Case
+from mmbus.prepare.cases import AS_DRAWN, Case
+from mmbus.prepare.checks import label_as_drawn
 from mmbus.prepare.drawings import MaskFile, find_classes
-from mmbus.prepare.layouts import breast, bus_bra, bus_uclm, coco, folders, table
+from mmbus.prepare.layouts import (
+    breast,
+    bus_bra,
+    bus_uclm,
+    coco,
+    folders,
+    labelme,
+    nnunet,
+    table,
+    voc,
+    yolo,
+)
+from mmbus.prepare.named_masks import Segmentation
 from mmbus.prepare.path_patients import add_path_patients
 from mmbus.prepare.side_tables import add_side_tables
 from mmbus.prepare.source import Source
@@ -17,13 +35,18 @@ LAYOUTS: dict[str, Callable[[Source], list[Case] | None]] = {
     "bus-bra": bus_bra.read,
     "bus-uclm": bus_uclm.read,
     "coco": coco.read,
+    "nnunet": nnunet.read,
+    "voc": voc.read,
+    "yolo": yolo.read,
+    "labelme": labelme.read,
     "table": table.read,
     "folders": folders.read,
 }
 EXPECTED = """Expected one of:
   folders named benign, malignant and normal, with NAME_mask.png beside NAME.png or in masks/
   a CSV or Excel table with the columns image, mask and label (other names: --columns)
-  COCO JSON beside its images
+  scans and masks without diagnoses, as images/NAME.png and masks/NAME.png
+  COCO JSON, or the files of YOLO, nnU-Net, LabelMe or Pascal VOC, with their images
   BrEaST, BUS-BRA or BUS-UCLM as published"""
 
 
@@ -31,13 +54,14 @@ def read_cases(source: Source, layout: str | None) -> tuple[str, list[Case]]:
     """Return a source's layout, which is recognised unless given, and its cases."""
     if layout and layout not in LAYOUTS:
         raise MmbusError(f"There is no format {layout}. Choose from: {', '.join(LAYOUTS)}")
-    for name in [layout] if layout else LAYOUTS:
+    for name in [layout] if layout else _candidates(source):
         if (cases := LAYOUTS[name](source)) is not None:
             # Naming the format is the way to ignore tables, unless another flag asks for them.
             if not layout or source.choices.patient or source.choices.keep:
                 add_side_tables(source, cases)
             add_path_patients(source, cases)
             _set_up_masks(source, cases)
+            _label_by_masks(source, cases)
             source.note_unused()
             for case in cases:
                 case.source = source.name(case.image)
@@ -45,12 +69,44 @@ def read_cases(source: Source, layout: str | None) -> tuple[str, list[Case]]:
     raise MmbusError(f"No scans found in {(source.index or source.folder).name}. {EXPECTED}")
 
 
+def _candidates(source: Source) -> Iterator[str]:
+    for name in LAYOUTS:
+        if name not in ("voc", "yolo", "labelme") or not _has_labelled_masks(source):
+            yield name
+
+
+def _has_labelled_masks(source: Source) -> bool:
+    """Masks with a table or class folders go before the shapes that may lie beside them."""
+    if source.index or not any(map(holds_scan, chain(*source.pairing.scans.values()))):
+        return False
+    if source.lists(set(tables.SUFFIXES) - {".txt"}):
+        return True
+    labels = source.labels.of_paths(list(source.pairing.scans), source.folder)
+    return bool(set(labels.values()) & set(CLASSES))
+
+
 def _set_up_masks(source: Source, cases: list[Case]) -> None:
     """Tell each mask file what holds for all of the source's."""
     plain = source.choices.plain_masks
     classes = {} if plain else find_classes(cases)
+    if any(case.label == AS_DRAWN for case in cases):
+        numbered = {
+            name: label for name, label in source.choices.labels.items() if name.isdecimal()
+        }
+        classes = {int(name): label for name, label in numbered.items()}
     for code, label in sorted(classes.items()):
         source.note(Kind.CLASS_VALUES, f"{code if code < 255 else f'#{code:06x}'} is {label}")
-    for drawing in (drawing for case in cases for drawing in case.drawings):
-        if isinstance(drawing, MaskFile):
-            drawing.plain, drawing.classes = plain, classes
+    for case in cases:
+        for number, drawing in enumerate(case.drawings):
+            if isinstance(drawing, MaskFile) and is_segmentation(drawing.path):
+                case.drawings[number] = Segmentation(drawing.path, case.image, source.labels)
+            elif isinstance(drawing, MaskFile):
+                drawing.plain, drawing.classes, drawing.scan = plain, classes, case.image
+
+
+def _label_by_masks(source: Source, cases: list[Case]) -> None:
+    for case in cases:
+        if case.label == AS_DRAWN:
+            case.label = label_as_drawn(case)
+            if case.label == "normal":
+                source.note(Kind.UNANNOTATED, case.image)

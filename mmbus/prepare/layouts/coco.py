@@ -7,12 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from mmbus.data.dataset import CLASSES
+from mmbus.data.labels import UNDIAGNOSED, scan_label
 from mmbus.data.rle import decode_mask
 from mmbus.errors import MmbusError
 from mmbus.io.files import read_json
 from mmbus.io.tables import Row, Table, column_name
-from mmbus.prepare.audit import Fault, Kind
+from mmbus.prepare.annotations import check_size
+from mmbus.prepare.audit import Kind
 from mmbus.prepare.cases import Case, Outline, Shape
 from mmbus.prepare.columns import DETAILS, by_role, choose_columns, details_of
 from mmbus.prepare.labels import whole_number
@@ -49,7 +50,7 @@ def _cases(source: Source, path: Path, content: Entry) -> Iterator[Case]:
     drawn = defaultdict(list)
     for annotation in content["annotations"]:
         place = f"{path.name}, annotation {annotation.get('id', '')}"
-        label = source.labels.of_cell(categories[str(annotation["category_id"])], place)
+        label = source.labels.of_class(categories[str(annotation["category_id"])], place)
         drawn[str(annotation["image_id"])].append((place, label, annotation))
     table = _as_table(path, content["images"])
     chosen = choose_columns(table, source, DETAILS, key="file_name")
@@ -59,11 +60,14 @@ def _cases(source: Source, path: Path, content: Entry) -> Iterator[Case]:
         if not (image := source.find_scan(entry["file_name"], row.place, path)):
             source.note(Kind.MISSING, entry["file_name"], row.place)
             continue
-        lesions = [each for each in annotations if each[1] in CLASSES]
-        label = max((each[1] for each in lesions), key=CLASSES.index, default="normal")
+        lesions = [each for each in annotations if each[1] != "normal"]
+        label = scan_label(each[1] for each in lesions)
+        hint = source.labels.hinted(Path(source.name(image)))
+        if lesions and all(each[1] == UNDIAGNOSED for each in lesions):
+            label = hint or label
         if not annotations:
             # In a folder of lesions it is unfinished, and is left out for want of a mask.
-            label = source.labels.hinted(Path(source.name(image))) or "normal"
+            label = hint or "normal"
             if label == "normal":
                 source.note(Kind.UNANNOTATED, image)
         case = Case(image, label, [partial(_draw, entry, *each) for each in lesions])
@@ -86,10 +90,7 @@ def _as_table(path: Path, images: list[Entry]) -> Table:
 
 
 def _draw(entry: Entry, place: str, label: str, annotation: Entry, shape: Shape) -> list[Outline]:
-    stated = entry.get("height") or shape[0], entry.get("width") or shape[1]
-    if stated != shape:
-        sizes = f"{shape[1]}×{shape[0]}, but annotated as {stated[1]}×{stated[0]}"
-        raise Fault(Kind.SIZE, sizes)
+    check_size((entry.get("height") or 0, entry.get("width") or 0), shape)
     try:
         if segmentation := _segmentation(annotation):
             return [Outline(place, decode_mask(segmentation, shape), label=label, whole=True)]

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from mmbus.data.dataset import CLASSES, LABELS
 from mmbus.errors import MmbusError
 from mmbus.io.tables import Row, Table, split_cell
 from mmbus.prepare.audit import Kind
-from mmbus.prepare.cases import Case
+from mmbus.prepare.cases import AS_DRAWN, Case
 from mmbus.prepare.columns import PATTERNS, by_role, choose_columns, details_of, has_role
 from mmbus.prepare.drawings import MaskFile
 from mmbus.prepare.labels import whole_number
@@ -26,15 +27,27 @@ def read(source: Source) -> list[Case] | None:
     if not (table := source.table(is_header)):
         return None
     chosen = choose_columns(table, source, PATTERNS)
-    if "label" not in chosen:
+    if "label" not in chosen and _may_hold_labels(table, chosen, source):
         raise MmbusError(
             f"{table.path.name} has no label column. Name it, as in --columns label=Result, or "
-            "ignore the table with --format folders."
+            "ignore the table with --format folders. If there are no diagnoses: --columns label="
         )
     cases = read_rows(source, table, by_role(table, chosen, source))
     for case in cases:
         case.patient_is_secret = any(map(identifies, chosen.get("patient", [])))
     return cases
+
+
+def _may_hold_labels(table: Table, chosen: dict[str, list[str]], source: Source) -> bool:
+    """Whether a column without a role has as few values as labels have, or the scans' paths do."""
+    if "label" in source.choices.columns:
+        return False
+    taken = {name for names in chosen.values() for name in names} | set(source.choices.keep)
+    spare = (name for name in table.headings if name not in taken)
+    if any(len(set(table.values(name))) <= len(LABELS) for name in spare):
+        return True
+    by_path = source.labels.of_paths(list(source.pairing.scans), source.folder)
+    return bool(set(by_path.values()) & set(CLASSES))
 
 
 def read_rows(source: Source, table: Table, rows: Iterable[Row]) -> list[Case]:
@@ -43,7 +56,7 @@ def read_rows(source: Source, table: Table, rows: Iterable[Row]) -> list[Case]:
     for row in rows:
         if not row["image"]:
             raise MmbusError(f"{row.place} names no image.")
-        label = source.labels.of_cell(row["label"], row.place)
+        label = source.labels.of_cell(row["label"], row.place) if "label" in row.cells else AS_DRAWN
         image = source.find_scan(row["image"], row.place, table.path, label)
         masks = _masks(source, table, row, image, label)
         if not image:
