@@ -53,6 +53,7 @@ def _frames(path: Path, tags: Any, count: int) -> Iterator[Scan]:
                 frame=done if count > 1 else None,
                 regions=regions_of(tags, done),
                 pixel_aspect=pixel_aspect(tags),
+                in_loop=count > 1,
             )
             done += 1
         if done < count:

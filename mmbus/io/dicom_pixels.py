@@ -1,21 +1,27 @@
 """The frames of a DICOM file as a viewer shows them. ``tags`` is its header, from pydicom."""
 
 import io
+import struct
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
 import pydicom
 from PIL import Image
 from pydicom import uid
-from pydicom.encaps import generate_frames
+from pydicom.encaps import generate_frames, parse_basic_offsets, parse_fragments
 from pydicom.pixels import apply_color_lut, apply_modality_lut, convert_color_space, iter_pixels
 
+from mmbus.io import video
 from mmbus.io.levels import frames_to_8_bits
 
 _LOSSY_JPEG = (uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit)
+_ELEMENT_HEAD = 12  # bytes before the content of compressed pixel data
+_CHUNK = 2**20
 _SYNTAX_OF_ENCODING = {  # by implicit VR, and little endian
     (True, True): uid.ImplicitVRLittleEndian,
     (False, True): uid.ExplicitVRLittleEndian,
@@ -27,9 +33,11 @@ def shown_frames(path: Path, tags: Any, count: int) -> Iterator[np.ndarray]:
     """Yield 8-bit grey or RGB frames."""
     kind = tags.PhotometricInterpretation
     decode = partial(_decode, path, tags, count)
-    if kind == "PALETTE COLOR":
+    if tags.file_meta.get("TransferSyntaxUID") in uid.MPEGTransferSyntaxes:
+        frames = _video_frames(path)
+    elif kind == "PALETTE COLOR":
         palette = _palette(tags)
-        frames: Iterator[np.ndarray] = (palette[pixels] for pixels in decode())
+        frames = (palette[pixels] for pixels in decode())
     elif tags.SamplesPerPixel == 1 and _has_window(tags):
         frames = (_windowed(pixels, tags) for pixels in decode())
     else:
@@ -44,15 +52,35 @@ def _decode(path: Path, tags: Any, count: int) -> Iterator[np.ndarray]:
     is_partial = tags.PhotometricInterpretation == "YBR_PARTIAL_422"
     is_colour_jpeg = syntax in _LOSSY_JPEG and tags.SamplesPerPixel == 3
     is_streamable = tags.preamble and syntax and syntax != uid.DeflatedExplicitVRLittleEndian
-    if is_streamable and not is_partial and not is_colour_jpeg:
-        return iter_pixels(path)
-    dataset = _read_whole(path)
-    if is_colour_jpeg and _decodes_to_rgb(dataset, count):
-        return iter_pixels(dataset, raw=True, decoding_plugin="pillow")
+    source: Any = path if is_streamable and not is_partial else _read_whole(path)
+    if is_colour_jpeg and _decodes_to_rgb(path, count):
+        return iter_pixels(source, raw=True, decoding_plugin="pillow")
     if is_partial:
-        dataset.PhotometricInterpretation = "YBR_FULL_422"  # the same layout, which pydicom knows
-        return map(_partial_to_rgb, iter_pixels(dataset, raw=True))
-    return iter_pixels(dataset)
+        source.PhotometricInterpretation = "YBR_FULL_422"  # the same layout, which pydicom knows
+        return map(_partial_to_rgb, iter_pixels(source, raw=True))
+    return iter_pixels(source)
+
+
+def _video_frames(path: Path) -> Iterator[np.ndarray]:
+    """MPEG pixel data is one video in fragments. They are joined on disk, as it may be long."""
+    with _compressed_pixels(path) as file, TemporaryFile() as joined:
+        parse_basic_offsets(file)
+        for start in parse_fragments(file)[1]:
+            file.seek(start)
+            _, length = struct.unpack("<II", file.read(8))
+            for done in range(0, length, _CHUNK):
+                joined.write(file.read(min(_CHUNK, length - done)))
+        joined.seek(0)
+        yield from (pixels for pixels, _ in video.decode(joined))
+
+
+@contextmanager
+def _compressed_pixels(path: Path) -> Iterator[Any]:
+    """Open a file at the start of its pixel data's fragments."""
+    with path.open("rb") as file:
+        pydicom.dcmread(file, stop_before_pixels=True, force=True)
+        file.seek(_ELEMENT_HEAD, io.SEEK_CUR)
+        yield file
 
 
 def _read_whole(path: Path) -> Any:
@@ -65,9 +93,10 @@ def _read_whole(path: Path) -> Any:
     return dataset
 
 
-def _decodes_to_rgb(dataset: Any, count: int) -> bool:
+def _decodes_to_rgb(path: Path, count: int) -> bool:
     """Pillow turns a JPEG with an Adobe marker into RGB, and pydicom would convert that again."""
-    first = next(generate_frames(dataset.PixelData, number_of_frames=count))
+    with _compressed_pixels(path) as file:
+        first = next(generate_frames(file, number_of_frames=count))
     markers = Image.open(io.BytesIO(first)).info
     return "adobe_transform" in markers and (markers["adobe_transform"] == 1 or "jfif" in markers)
 

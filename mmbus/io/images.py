@@ -32,12 +32,14 @@ class Scan:
     """``frame`` counts from 0, and is ``None`` in a file with one picture.
 
     ``pixel_aspect`` is a pixel's height over its width, for when no region gives its size.
+    Frames ``in_loop`` follow each other in time, while the pages of a TIFF may be unrelated.
     """
 
     pixels: np.ndarray
     frame: int | None = None
     regions: Sequence[Region] = ()
     pixel_aspect: float = 1.0
+    in_loop: bool = False
 
 
 def read_scan(path: Path) -> np.ndarray:
