@@ -1,5 +1,6 @@
 """A prepared data set on disk. ``docs/data.md`` describes its files."""
 
+import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from mmbus.data.areas.area import Area
 from mmbus.data.lesion_masks import MaskFile, union
 from mmbus.data.lesions import Lesion
 from mmbus.errors import MmbusError
@@ -26,7 +28,7 @@ class Record:
     """One scan of a data set.
 
     ``twins`` holds the hashes that a model must not have trained on to be tested on this scan:
-    its own and its group's.
+    its own and its group's. ``areas`` are where a screen holds the scan, and a tidy one has none.
     """
 
     id: str
@@ -41,6 +43,12 @@ class Record:
     lesions: list[Lesion]
     pixel_mm: float | None
     site: str = ""
+    areas: Sequence[Area] = ()
+
+    @property
+    def scan_areas(self) -> Sequence[Area]:
+        """What a model is shown of it."""
+        return self.areas or [Area(0, 0, self.width, self.height)]
 
     @property
     def boxes(self) -> np.ndarray:
@@ -113,6 +121,7 @@ class Dataset:
                 lesions=[self._lesion(each, row["label"]) for each in lesions[row["id"]]],
                 pixel_mm=float(row["pixel_mm"]) if row.get("pixel_mm") else None,
                 site=row.get("site") or row.get("collection", ""),
+                areas=[Area(*sides) for sides in json.loads(row.get("scan_areas") or "[]")],
             )
             for row in self.manifest.to_dict("records")
         ]

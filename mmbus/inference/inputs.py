@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from mmbus.data.areas.area import Area
 from mmbus.data.dataset import Dataset, is_dataset
 from mmbus.errors import MmbusError
 from mmbus.inference.user_boxes import UserBox
@@ -22,13 +23,17 @@ Input = str | os.PathLike | np.ndarray | Image.Image
 
 @dataclass(frozen=True)
 class Item:
-    """A file or an array. ``id`` is its id in a data set, and ``boxes`` are the user's."""
+    """A file or an array. ``id`` is its id in a data set, and ``boxes`` are the user's.
+
+    A data set's scan has the ``areas`` that ``prepare`` found, which a test uses too.
+    """
 
     source: str
     content: Path | np.ndarray
     id: str | None = None
     pixel_mm: float | None = None
     boxes: Sequence[UserBox] = ()
+    areas: Sequence[Area] = ()
 
     def scans(self) -> Iterator[Scan]:
         """Yield its frames. ``pixel_mm``, a pixel's width, serves those without a spacing."""
@@ -76,7 +81,8 @@ def find_items(
             for record in Dataset(path).part(
                 fold or 0, part or ("all" if fold is None else "test")
             ):
-                yield Item(record.source, record.image, record.id, record.pixel_mm or pixel_mm)
+                size = record.pixel_mm or pixel_mm
+                yield Item(record.source, record.image, record.id, size, areas=record.scan_areas)
         elif fold is not None:
             raise MmbusError(f"--fold needs a prepared data set, which {path} is not.")
         else:

@@ -14,14 +14,19 @@ import numpy as np
 from PIL import Image
 
 from mmbus.catalog import SHIPPED, WEIGHTS
+from mmbus.data.areas.area import Area, best_area
+from mmbus.data.areas.finder import find_areas
 from mmbus.data.training_scans import TrainingScans
 from mmbus.errors import MmbusError
+from mmbus.findings.combining import combine
 from mmbus.findings.decoding import decide, decide_boxed
 from mmbus.findings.evidence import Evidence, average
+from mmbus.findings.loops import Loop
 from mmbus.findings.predictions import MIN_SCORE, Prediction
 from mmbus.inference.backends.exported import ExportedModel, find_export
 from mmbus.inference.explain import heat_map
 from mmbus.inference.inputs import Input, Item, find_items
+from mmbus.inference.loops import follow
 from mmbus.inference.results import Result
 from mmbus.inference.user_boxes import parse_boxes
 from mmbus.io.images import to_bgr
@@ -95,13 +100,29 @@ class Predictor:
         box: Any = None,
     ) -> Iterator[Result]:
         """Yield the results in order, with only a few scans in memory."""
-        items = find_items([scans] if isinstance(scans, str | Path) else scans, pixel_mm=pixel_mm)
-        if box is not None:
-            self.require_boxes()
-            boxes = parse_boxes(box)
-            items = (replace(item, boxes=boxes) for item in items)
+        items = self._items(scans, pixel_mm, box)
         jobs = ((item, scan, explain) for item in items for scan in item.scans())
         return ahead(self.result, jobs)
+
+    def loop(
+        self, frames: Input | Iterable[Input], pixel_mm: float | None = None, box: Any = None
+    ) -> Loop:
+        """Return the one result of a cine loop: a file, or its frames in order."""
+        items = self._items(frames, pixel_mm, box)
+        scans = ((item, scan) for item in items for scan in item.scans())
+        jobs = (
+            (item, replace(scan, frame=scan.frame or number))
+            for number, (item, scan) in enumerate(scans)
+        )
+        return follow(ahead(self.result, jobs))
+
+    def _items(self, scans: Any, pixel_mm: float | None, box: Any) -> Iterator[Item]:
+        items = find_items([scans] if isinstance(scans, str | Path) else scans, pixel_mm=pixel_mm)
+        if box is None:
+            return items
+        self.require_boxes()
+        boxes = parse_boxes(box)
+        return (replace(item, boxes=boxes) for item in items)
 
     def require_boxes(self) -> None:
         for run, model in zip(self.about["models"], self.models, strict=True):
@@ -113,6 +134,9 @@ class Predictor:
 
     def result(self, item: Item, scan: Scan, explain: bool = False) -> Result:
         boxes = item.boxes_in(scan)
+        areas = list(item.areas) or find_areas(scan.pixels, scan.regions)
+        if boxes:
+            areas = [_area_for_box(areas, box, scan) for box in boxes]
 
         def examine(bgr: np.ndarray, box: Sequence[float] | None = None) -> Evidence:
             with self._turn:  # a network takes all cores, while other threads read and draw
@@ -123,11 +147,17 @@ class Predictor:
                 raise MmbusError("This model does not diagnose, so it takes no threshold.")
             return evidence
 
-        def predict(bgr: np.ndarray) -> Prediction:
+        def in_area(bgr: np.ndarray, number: int) -> Prediction:
+            area = areas[number]
             if not boxes:
-                return decide(examine(bgr), self.threshold, scan.regions, self.min_score)
-            per_box = [examine(bgr, box) for box in boxes]
-            return decide_boxed(per_box, self.threshold, scan.regions, self.min_score)
+                return decide(examine(bgr[area.window]), self.threshold, min_score=self.min_score)
+            evidence = examine(bgr[area.window], area.from_picture(boxes[number]))
+            return decide_boxed([evidence], self.threshold, min_score=self.min_score)
+
+        def predict(bgr: np.ndarray) -> Prediction:
+            parts = [(area, in_area(bgr, number)) for number, area in enumerate(areas)]
+            shape = bgr.shape[:2]
+            return combine(parts, shape, scan.regions, scan.pixel_aspect, keep_apart=bool(boxes))
 
         bgr = to_bgr(scan.pixels)
         found = predict(bgr)
@@ -135,12 +165,20 @@ class Predictor:
             **vars(found),
             source=item.source,
             frame=scan.frame,
+            in_loop=scan.in_loop,
             id=item.id,
             scan=scan.pixels,
             heat=heat_map(bgr, found, predict) if explain else None,
+            areas=list(dict.fromkeys(areas)),
             given_boxes=boxes,
             about=self.about,
         )
+
+
+def _area_for_box(areas: Sequence[Area], box: Sequence[float], scan: Scan) -> Area:
+    """The user knows best: an area grows to hold their box, and one beside all gets the picture."""
+    area = best_area(areas, box)
+    return Area.around([area, box]) if area.overlap(box) else Area.whole(scan.pixels.shape)
 
 
 def ahead(work: Callable[..., Done], jobs: Iterable[tuple[Any, ...]]) -> Iterator[Done]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from mmbus.data.areas.area import Area
 from mmbus.errors import MmbusError
 from mmbus.findings.predictions import Prediction
 from mmbus.findings.serialiser import ScanInfo, write_entry
@@ -24,14 +25,17 @@ class Result(Prediction):
     """A :class:`Prediction` with its ``scan``, which is uint8, grey or RGB.
 
     ``frame`` counts from 0 in a cine loop. ``heat`` is what ``explain`` adds: a map from 0 to 1.
-    ``given_boxes`` are the user's, one for each of its lesions.
+    ``areas`` are the parts of the scan that the model saw. ``given_boxes`` are the user's, one for
+    each of its lesions.
     """
 
     source: str
     frame: int | None = None
+    in_loop: bool = False
     id: str | None = None
     scan: np.ndarray = field(repr=False)
     heat: np.ndarray | None = field(default=None, repr=False)
+    areas: list[Area] = field(default_factory=list)
     given_boxes: list[list[float]] = field(default_factory=list)
     about: dict[str, Any] = field(default_factory=dict, repr=False)
 
@@ -58,6 +62,7 @@ class Result(Prediction):
         height, width = self.scan.shape[:2]
         scan = ScanInfo(self.id, self.source, self.frame, width, height, pixel_hash(self.scan))
         entry = write_entry(scan, self, outputs.folder, name)
+        entry["areas"] = self.areas
         if self.given_boxes:
             entry["given_boxes"] = self.given_boxes
         overlay = outputs.picture("overlays", name, draw_result(self.scan, self))

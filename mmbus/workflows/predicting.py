@@ -1,8 +1,9 @@
 """``mmbus predict``: files become a folder of results. A bad file does not stop the others."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,11 @@ from tqdm import tqdm
 from mmbus.errors import MmbusError
 from mmbus.findings.predictions import NOTICE
 from mmbus.inference.inputs import Item, find_items
+from mmbus.inference.loops import follow
 from mmbus.inference.predictor import Predictor, ahead
+from mmbus.inference.results import Result
 from mmbus.inference.user_boxes import parse_boxes, read_boxes
-from mmbus.inference.writers.folder import GALLERY, writing
+from mmbus.inference.writers.folder import GALLERY, Outputs, writing
 from mmbus.io.names import listed
 from mmbus.io.output_kinds import PREDICTIONS
 from mmbus.io.outputs import OutputFolder
@@ -67,7 +70,7 @@ def predict(inputs: Sequence[Path], out: Path, flags: PredictFlags) -> None:
             for item in bar:
                 try:
                     for scan in item.scans():
-                        bar.set_postfix(scans=outputs.counts.total(), refresh=False)
+                        bar.set_postfix_str(f"frame {scan.frame}" if scan.frame else "", False)
                         bar.update(0)  # a cine loop is one file, but many scans
                         yield (
                             item,
@@ -77,23 +80,43 @@ def predict(inputs: Sequence[Path], out: Path, flags: PredictFlags) -> None:
                 except MmbusError as error:
                     outputs.errors.append({"source": item.source, "reason": str(error)})
 
-        def work(item: Item, scan: Scan, name: str) -> dict[str, Any]:
-            return predictor.result(item, scan, flags.explain).write(outputs, name)
+        def work(item: Item, scan: Scan, name: str) -> tuple[Result, dict[str, Any]]:
+            result = predictor.result(item, scan, flags.explain)
+            return result, result.write(outputs, name)
 
-        for entry in ahead(work, jobs()):
-            outputs.add(entry)
+        _collect(ahead(work, jobs()), outputs)
         reasons = [error["reason"] for error in outputs.errors]
         if not outputs.counts:
             raise MmbusError(
                 "\n  ".join(["No file could be read, so nothing was written:", *reasons])
             )
 
-    total = outputs.counts.total()
-    counts = ", ".join(f"{count} {result}" for result, count in outputs.counts.most_common())
-    print(f"{total} scan{'s' * (total > 1)}: {counts}\nThe gallery is {out / GALLERY}\n{NOTICE}")
+    print(f"{_summary(outputs)}\nThe gallery is {out / GALLERY}\n{NOTICE}")
     if reasons:
         heading = f"{len(reasons)} of {len(items)} files could not be read:"
         raise MmbusError("\n  ".join([heading, *reasons]))
+
+
+def _collect(done: Iterable[tuple[Result, dict[str, Any]]], outputs: Outputs) -> None:
+    """Add each scan's entry, and after the frames of a loop its one result."""
+
+    def frames_of_loops() -> Iterator[Result]:
+        for result, entry in done:
+            outputs.add(entry, result.in_loop)
+            if result.in_loop:
+                yield result
+
+    for _, frames in groupby(frames_of_loops(), key=lambda result: result.source):
+        outputs.add_loop(follow(frames))
+
+
+def _summary(outputs: Outputs) -> str:
+    """Such as "3 scans and 1 loop: 3 benign, 1 malignant"."""
+    loops = len(outputs.loop_sources)
+    totals = {"scan": outputs.counts.total() - loops, "loop": loops}
+    inputs = [f"{total} {kind}{'s' * (total > 1)}" for kind, total in totals.items() if total]
+    counts = [f"{count} {result}" for result, count in outputs.counts.most_common()]
+    return f"{' and '.join(inputs)}: {', '.join(counts)}"
 
 
 def _with_boxes(items: list[Item], flags: PredictFlags) -> list[Item]:

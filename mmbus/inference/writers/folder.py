@@ -6,12 +6,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
+from mmbus.findings.loops import Loop, write_loop
 from mmbus.findings.predictions import NOTICE
 from mmbus.findings.serialiser import write_index
 from mmbus.io.outputs import OutputFolder
@@ -27,7 +29,7 @@ _LONGEST_NAME = 50
 
 
 class Outputs:
-    """Collects the results in ``folder``. ``counts`` are by result."""
+    """Collects the results in ``folder``. ``counts`` are by result, with a loop as one."""
 
     def __init__(self, folder: Path, about: dict[str, Any]) -> None:
         self.folder, self.about = folder, about
@@ -37,6 +39,9 @@ class Outputs:
         self._taken = Counter[str]()
         self._spool = folder / "entries.jsonl"
         self._spool.touch()
+        self._loop_spool = folder / "loops.jsonl"
+        self._loop_spool.touch()
+        self.loop_sources: set[str] = set()
 
     def name(self, wanted: str, frame: int | None) -> str:
         """Return a file name that no other scan has, on a system that ignores case too."""
@@ -52,14 +57,20 @@ class Outputs:
         Image.fromarray(pixels).save(path, quality=92, subsampling=0)
         return f"{kind}/{name}.jpg"
 
-    def add(self, entry: dict[str, Any]) -> None:
-        self.counts[entry["result"]] += 1
-        with self._spool.open("a") as spool:
-            spool.write(json.dumps(entry) + "\n")
+    def add(self, entry: dict[str, Any], in_loop: bool = False) -> None:
+        """A frame that is ``in_loop`` does not count, since ``add_loop`` follows."""
+        if not in_loop:
+            self.counts[entry["result"]] += 1
+        _append(self._spool, entry)
+
+    def add_loop(self, loop: Loop) -> None:
+        self.counts[loop.label] += 1
+        self.loop_sources.add(loop.source)
+        _append(self._loop_spool, write_loop(loop))
 
     def finish(self) -> None:
         about = self.about | {"errors": self.errors, "skipped": self.skipped}
-        write_index(self.folder, about, images=self.images())
+        write_index(self.folder, about, images=self.images(), loops=self.loops())
         path = self.folder / TABLE
         with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
             table = csv.writer(file, lineterminator="\n")
@@ -67,14 +78,17 @@ class Outputs:
         gallery = Gallery(self.images, self.about["models"], self.counts, self.errors, self.skipped)
         gallery.write(self.folder / GALLERY)
         self._spool.unlink()
+        self._loop_spool.unlink()
 
     def images(self) -> Iterator[dict[str, Any]]:
         """Yield the entries that were added."""
-        with self._spool.open() as spool:
-            yield from map(json.loads, spool)
+        return _entries(self._spool)
+
+    def loops(self) -> Iterator[dict[str, Any]]:
+        return _entries(self._loop_spool)
 
     def _rows(self) -> Iterator[list[Any]]:
-        """A row per lesion, and one for each scan without any."""
+        """A row per lesion or track, and one for each scan or loop without any."""
         columns = [
             "lesion",
             "label",
@@ -87,11 +101,27 @@ class Outputs:
             *_MEASUREMENTS,
         ]
         yield ["source", "frame", *columns, "notice"]
-        for entry in self.images():
-            rows = [_cells(n, lesion) for n, lesion in enumerate(entry["lesions"] or [], 1)]
-            for row in rows or [[None, entry["result"], *[None] * (len(columns) - 2)]]:
+        stills = (entry for entry in self.images() if entry["source"] not in self.loop_sources)
+        for entry in chain(stills, self.loops()):
+            frame = entry.get("frame")
+            lesions = entry.get("lesions") or entry.get("tracks") or []
+            rows = [
+                [lesion.get("key_frame", frame), *_cells(number, lesion)]
+                for number, lesion in enumerate(lesions, 1)
+            ]
+            for row in rows or [[frame, None, entry["result"], *[None] * (len(columns) - 2)]]:
                 cells = [round(cell, 4) if isinstance(cell, float) else cell for cell in row]
-                yield [entry["source"], entry["frame"], *cells, NOTICE]
+                yield [entry["source"], *cells, NOTICE]
+
+
+def _append(spool: Path, entry: dict[str, Any]) -> None:
+    with spool.open("a") as file:
+        file.write(json.dumps(entry) + "\n")
+
+
+def _entries(spool: Path) -> Iterator[dict[str, Any]]:
+    with spool.open() as file:
+        yield from map(json.loads, file)
 
 
 def _cells(number: int, lesion: dict[str, Any]) -> list[Any]:
