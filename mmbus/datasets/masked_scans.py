@@ -30,6 +30,9 @@ class MaskedScanDataset(ScanDataset):
         self.masks = masks
         super().__init__(normals=False, **kwargs)
 
+    def needs_diagnoses(self) -> bool:
+        return True
+
     def describe(self, record: Record) -> dict[str, Any]:
         return super().describe(record) | {"gt_label": CLASSES.index(record.label)}
 

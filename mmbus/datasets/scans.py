@@ -1,5 +1,6 @@
 """One part of one fold of a prepared data set."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,13 @@ from mmengine.logging import print_log
 
 from mmbus.data.dataset import CLASSES, LABELS, Record
 from mmbus.data.folds import deal
+from mmbus.data.labels import UNDIAGNOSED
 from mmbus.data.lesions import Lesion
 from mmbus.data.rle import encode_mask
 from mmbus.datasets.locate import open_dataset
 from mmbus.datasets.worker_seed import WorkerSeed
 from mmbus.errors import MmbusError
+from mmbus.io.names import listed
 from mmbus.registry import register
 
 INNER_FOLDS = 2
@@ -71,17 +74,25 @@ class ScanDataset(BaseDataset):
                 "masks. Train a detector on it, such as dfaster_busi, or draw the outlines."
             )
         self._require_lesions(dataset.root, records)
+        if self.needs_diagnoses():
+            require_diagnoses(dataset.root, records)
         if self.inner is not None:
             labels, groups = np.array([(record.label, record.group) for record in records]).T
             halves = deal(labels, groups, INNER_FOLDS, seed="inner")
             records = [records[i] for i in np.flatnonzero(halves == self.inner)]
         counts = [f"{sum(r.label == label for r in records)} {label}" for label in LABELS]
+        if undiagnosed := sum(record.label == UNDIAGNOSED for record in records):
+            counts.append(f"{undiagnosed} undiagnosed")
         print_log(
             f"{dataset.root.name}, fold {self.fold}, {self.part}: {', '.join(counts)}"
             f"{'' if self.normals else ' (the normal ones are left out)'}",
             "current",
         )
         return self.describe_all([r for r in records if self.normals or r.label != "normal"])
+
+    def needs_diagnoses(self) -> bool:
+        """Any model can be tested without them, since the metrics pass over what is not known."""
+        return not self.test_mode
 
     def _require_lesions(self, root: Path, records: list[Record]) -> None:
         """Normal scans alone can be tested on, if they are kept, but teach nothing."""
@@ -110,7 +121,11 @@ class ScanDataset(BaseDataset):
             "hash": record.hash,
             "twins": record.twins,
             "mask_paths": record.masks,
-            "instances": [self._instance(record, lesion) for lesion in record.lesions],
+            "instances": [
+                self._instance(record, lesion)
+                for lesion in record.lesions
+                if lesion.label in CLASSES
+            ],
         }
 
     def _instance(self, record: Record, lesion: Lesion) -> dict[str, Any]:
@@ -124,16 +139,20 @@ class ScanDataset(BaseDataset):
     @cached_property
     def _loads_instance_masks(self) -> bool:
         """Whether the pipeline asks for them. Reading every mask would delay the other models."""
-        steps = list(self.pipeline.transforms)
-        while steps:
-            step = steps.pop()
+        for step in self._steps():
             if getattr(step, "with_mask", False):
                 if not getattr(step, "poly2mask", True):  # mmdet would ignore every lesion
                     raise MmbusError("A data set's masks are no polygons. Remove poly2mask=False.")
                 return True
+        return False
+
+    def _steps(self) -> Iterator[Any]:
+        steps = list(self.pipeline.transforms)
+        while steps:
+            step = steps.pop()
+            yield step
             inner = getattr(step, "transforms", [])  # those of a wrapper, such as Cached
             steps += getattr(inner, "transforms", inner)
-        return False
 
 
 @register("DATASETS", "mmseg")
@@ -142,3 +161,18 @@ class SegScanDataset(ScanDataset):
 
     METAINFO = {"classes": ("background", "lesion"), "palette": [(0, 0, 0), (255, 200, 0)]}  # noqa: RUF012
     needs_masks = True
+
+    def needs_diagnoses(self) -> bool:
+        """A segmenter does only if its pipeline hands it the scan's label, as LesionNet's does."""
+        is_packed = any("label" in getattr(step, "meta_keys", ()) for step in self._steps())
+        return is_packed and super().needs_diagnoses()
+
+
+def require_diagnoses(root: Path, records: list[Record]) -> None:
+    """A lesion without a diagnosis must not be learnt as benign."""
+    if names := [record.source for record in records if UNDIAGNOSED in record.lesion_labels]:
+        raise MmbusError(
+            f"This model learns to tell benign from malignant, and {len(names)} scans of {root} "
+            f"have a lesion without a diagnosis: {listed(names)}.\n"
+            "Train a segmenter on it, such as ucapsnet_seg_busi, or prepare it with diagnoses."
+        )

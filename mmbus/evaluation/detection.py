@@ -21,7 +21,8 @@ class Detection:
     ``image_sensitivity`` is the paper's: the share of lesion images in which a box of either
     class, scoring at least 0.5, has an IoU of at least 0.5 with a lesion. It takes the ``counted``
     boxes, and ``findings_ap`` the ``findings``. Both are by default all that were ``found``.
-    Boxes that name no class leave the class-wise metrics undefined.
+    Boxes that name no class leave the class-wise metrics undefined. Those metrics also pass over
+    the images with a lesion that has no diagnosis.
     """
 
     def __init__(
@@ -38,6 +39,7 @@ class Detection:
         labels = {lesion.label for each in found for lesion in each}
         self.has_classes = not labels or bool(labels & set(CLASSES))
         self.has_lesion = self.any_class.lesions > 0
+        self.is_diagnosed = np.array([all(t.label in CLASSES for t in each) for each in truth])
         confident = [_confident(boxes) for boxes in counted or found]
         self.best_iou = np.array([_best_iou(*pair) for pair in zip(truth, confident, strict=True)])
         hit = np.where(self.has_lesion, self.best_iou >= 0.5, np.nan)
@@ -54,11 +56,12 @@ class Detection:
 
     def _average_precisions(self, weights: np.ndarray) -> dict[str, np.ndarray]:
         """Return each kind of AP at every IoU threshold, by the prefix of its metrics' names."""
+        diagnosed = weights * self.is_diagnosed
         per_class = {
-            f"{label}_": ranking.average_precision(weights)
+            f"{label}_": ranking.average_precision(diagnosed)
             for label, ranking in self.rankings.items()
         }
-        of_findings = [ranking.average_precision(weights) for ranking in self.findings]
+        of_findings = [ranking.average_precision(diagnosed) for ranking in self.findings]
         tables = {
             "": mean_of_defined(list(per_class.values())),
             **per_class,

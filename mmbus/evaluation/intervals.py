@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from mmbus.data.dataset import CLASSES, Record
+from mmbus.data.labels import UNDIAGNOSED
 from mmbus.evaluation.bootstrap import Estimate, Figures, estimate
 
 # The metrics that are a share of the scans with these labels.
@@ -11,9 +12,9 @@ _SHARE_OF = {
     "sensitivity": ("malignant",),
     "specificity": ("benign",),
     "normals_marked": ("normal",),
-    "lesions_unmarked": CLASSES,
+    "lesions_unmarked": (*CLASSES, UNDIAGNOSED),
     "no_lesion_found": CLASSES,
-    "image_sensitivity": CLASSES,
+    "image_sensitivity": (*CLASSES, UNDIAGNOSED),
     "accuracy": CLASSES,
 }
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
-from mmbus.data.dataset import Record
+from mmbus.data.dataset import CLASSES, Record
 from mmbus.errors import MmbusError
 from mmbus.evaluation.bootstrap import Figures, Task
 from mmbus.evaluation.detection import Detection
@@ -118,5 +118,5 @@ def quality(cases: pd.DataFrame) -> pd.DataFrame:
     table = cases.filter(["box_iou", "dice"])
     if "p_malignant" in cases:
         right = (cases["p_malignant"] - (cases["label"] == "benign")).abs().fillna(0)
-        table = table.assign(right=right.where(cases["label"] != "normal"))
+        table = table.assign(right=right.where(cases["label"].isin(CLASSES)))
     return table

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from mmbus.data.labels import UNDIAGNOSED
 from mmbus.data.lesions import Lesion
 from mmbus.findings.boxes import iou
 from mmbus.findings.evidence import Evidence
 from mmbus.findings.pieces import SURE, Piece, split
 from mmbus.findings.places import Window, lesion_level
-from mmbus.findings.predictions import UNDIAGNOSED
 
 # A wider or tighter outline: its shift in log-odds, and its share of the first guess's score.
 OTHER_LEVELS = {-2.0: 0.1, 2.0: 0.1, -3.0: 0.05, 3.0: 0.05}

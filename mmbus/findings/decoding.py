@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from mmbus.data.labels import UNDIAGNOSED
 from mmbus.data.lesion_masks import LesionMask, union
 from mmbus.data.lesions import Lesion
 from mmbus.findings.boxes import merge
@@ -12,7 +13,7 @@ from mmbus.findings.candidates import candidates, per_class
 from mmbus.findings.evidence import Evidence, sigmoid
 from mmbus.findings.measuring import measured
 from mmbus.findings.pieces import Piece, find_pieces
-from mmbus.findings.predictions import MIN_SCORE, UNDIAGNOSED, Prediction, call
+from mmbus.findings.predictions import MIN_SCORE, Prediction, call
 from mmbus.io.spacing import Region
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from mmbus.data.labels import UNDIAGNOSED
 from mmbus.data.lesions import Lesion
 
 MIN_SCORE = 0.5
 NONE = "no lesion found"
-UNDIAGNOSED = "lesion"
 NOTICE = "Research software, not a medical device."
 
 

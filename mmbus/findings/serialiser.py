@@ -13,10 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from mmbus.data.dataset import CLASSES, Record
+from mmbus.data.labels import UNDIAGNOSED
 from mmbus.data.lesion_masks import LesionMask
 from mmbus.data.lesions import Lesion
 from mmbus.data.rle import decode_mask, encode_mask
-from mmbus.findings.predictions import NOTICE, UNDIAGNOSED, Prediction
+from mmbus.findings.predictions import NOTICE, Prediction
 from mmbus.io.files import FORMAT, staged
 from mmbus.io.images import write_png
 from mmbus.io.masks import read_mask

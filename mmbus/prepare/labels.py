@@ -65,6 +65,10 @@ class Labels:
             return self.meaning(others[0])
         return UNDIAGNOSED if rest and not others else None
 
+    def predicted_class(self, name: str, is_alone: bool) -> str | None:
+        """A model with one class only marks lesions, whatever that is called."""
+        return UNDIAGNOSED if is_alone else self.class_of(name)
+
     def of_class(self, name: str, place: str) -> str:
         if label := self.class_of(name):
             return label

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from mmbus.data.labels import UNDIAGNOSED
 from mmbus.data.lesions import Lesion
 from mmbus.findings.predictions import NOTICE, Prediction
 from mmbus.io.images import to_rgb
 
-COLOURS = {"benign": (70, 215, 110), "malignant": (255, 85, 85)}
+COLOURS = {"benign": (70, 215, 110), "malignant": (255, 85, 85), UNDIAGNOSED: (255, 205, 60)}
 WIDTHS = 480, 1280
-_PLAIN, _WHITE, _GREY = (255, 205, 60), (235, 235, 235), (160, 160, 160)
+_PLAIN, _WHITE, _GREY = COLOURS[UNDIAGNOSED], (235, 235, 235), (160, 160, 160)
 _CALLIPER, _DOT_GAP = (110, 220, 255), 9
 _FONT, _BAR = cv2.FONT_HERSHEY_SIMPLEX, 28
 

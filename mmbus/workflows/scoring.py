@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mmbus.data.dataset import Dataset, Record
+from mmbus.data.dataset import CLASSES, Dataset, Record
+from mmbus.data.labels import UNDIAGNOSED
 from mmbus.errors import MmbusError
 from mmbus.evaluation.calibration import fit
 from mmbus.evaluation.columns import Columns
@@ -71,6 +72,11 @@ def check_predictions(
 ) -> tuple[list[Record], list[Prediction]]:
     """Return the scans to score and their predictions. Raise if the scores would mislead."""
     records, chosen = _pair(scoring, records, found)
+    if undiagnosed := sum(record.label == UNDIAGNOSED for record in records):
+        scoring.notes.append(
+            f"{undiagnosed} scans have a lesion without a diagnosis. They count in detection and "
+            "segmentation, but in no metric of cancers, of benign or of normal scans."
+        )
     _check_pixels(scoring, records, found, flags.allow_other_pixels)
     if seen := [record.source for record in records if record.twins & found.trained_on]:
         leak = f"The model trained on {len(seen)} of these scans or on their duplicates"
@@ -119,7 +125,7 @@ def _narrow(scoring: Scoring, records: list[Record], flags: ScoringFlags) -> lis
 def _pair(
     scoring: Scoring, records: list[Record], found: Predictions
 ) -> tuple[list[Record], list[Prediction]]:
-    """Only a diagnosis needs no normal scans, and only COCO results may leave a scan out."""
+    """Only a diagnosis needs no normal scans, and only COCO and YOLO results may leave a scan out."""
     by_id, manifest = found.by_id, scoring.dataset.manifest
     if by_id and not any(each.has_mask or each.lesions is not None for each in by_id.values()):
         records = [record for record in records if record.label != "normal" or record.id in by_id]
@@ -153,7 +159,7 @@ def _with_threshold(
     elif any(each.diagnoses for each in chosen):
         scoring.threshold_source = "as the predictions give it"
     elif scoring.fold is not None and scoring.part == "test":
-        part = [r for r in scoring.dataset.part(scoring.fold, "val") if r.label != "normal"]
+        part = [r for r in scoring.dataset.part(scoring.fold, "val") if r.label in CLASSES]
         if all(record.id in found.by_id for record in part):
             threshold = fit(part, [found.by_id[r.id] for r in part]).get("best_threshold")
             if threshold is None:

@@ -9,7 +9,8 @@ from mmengine.dist import barrier, is_main_process
 
 from mmbus.compat.distributed import join_processes
 from mmbus.data.training_scans import TrainingScans
-from mmbus.datasets.scans import INNER_FOLDS
+from mmbus.datasets.locate import open_dataset
+from mmbus.datasets.scans import INNER_FOLDS, require_diagnoses
 from mmbus.datasets.stage_masks import INDEX
 from mmbus.engine.custom_imports import FILES, add_imports
 from mmbus.engine.hooks.checkpoint import BEST, LAST
@@ -51,6 +52,8 @@ def train_pipeline(cfg: Config, flags: TrainFlags) -> tuple[Path, Path]:
     apply_flags(seg, flags, resumed)
     folder = Path(folder or default_folder(cfg.filename, seg))
     root, fold = data_of(seg.train_dataloader)
+    dataset = open_dataset(root)
+    require_diagnoses(dataset.root, dataset.records)  # for stage 2, before stage 1 takes hours
     flags = replace(flags, data=root, fold=fold, seed=seg.randomness.seed)
     for settings in loader_settings([cfg.seg, cfg.cls, cfg.test_dataloader]):
         settings.update(data_root=root, fold=fold)

@@ -20,7 +20,7 @@ def read(source: Source) -> list[Case] | None:
     indexes = [
         path
         for path in source.lists({".json"})
-        if path.name == "dataset.json" and (path.parent / "imagesTr").is_dir()
+        if path.name == "dataset.json" and any(path.parent.glob("imagesT[rs]*"))
     ]
     return [case for index in indexes for case in _cases(source, index)] or None
 
