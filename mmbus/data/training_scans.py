@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -73,8 +74,16 @@ class TrainingScans:
         texts = [text for digest, text in self.fingerprints.items() if digest not in tolerated]
         if not texts:
             return self.hashes
-        is_copy = _of_each(Fingerprints(texts).has_copy, unknown)
+        is_copy = _earlier_checks(frozenset(texts))
+        if unchecked := {digest: path for digest, path in unknown.items() if digest not in is_copy}:
+            is_copy.update(_of_each(Fingerprints(texts).has_copy, unchecked))
         return self.hashes | {digest for digest in unknown if is_copy[digest]}
+
+
+@lru_cache(maxsize=32)
+def _earlier_checks(fingerprints: frozenset[str]) -> dict[str, bool]:
+    """Return which pixel hashes were found to be copies. Models of one fold share these checks."""
+    return {}
 
 
 def _shipped_fingerprints() -> Mapping[str, str]:

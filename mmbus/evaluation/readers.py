@@ -1,7 +1,7 @@
 """Read any tool's predictions: mmbus's JSON, COCO results, or a folder of masks."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -11,6 +11,7 @@ import numpy as np
 from pycocotools import mask as rle
 
 from mmbus.data.dataset import CLASSES, Dataset, Record
+from mmbus.data.lesion_masks import LesionMask
 from mmbus.data.lesions import Lesion
 from mmbus.data.training_scans import TrainingScans
 from mmbus.errors import MmbusError
@@ -119,9 +120,14 @@ def _masks(folder: Path, names: Names, description: dict[str, Any]) -> Iterator[
         name = path.relative_to(folder)
         stems = [name.stem, *scan_names(name.stem, predicted=True)]
         record = next(filter(None, (names.find(name.with_stem(stem)) for stem in stems)), None)
-        reader = partial(read_mask, path, background)
-        prediction, digest = Prediction(mask_reader=reader), hashes.get(f"masks/{name}")
-        yield _Entry(str(name), record, prediction, [reader().shape], digest)
+        mask = read_mask(path, background)
+        prediction, digest = Prediction(mask_reader=_held(mask)), hashes.get(f"masks/{name}")
+        yield _Entry(str(name), record, prediction, [mask.shape], digest)
+
+
+def _held(mask: np.ndarray) -> Callable[[], np.ndarray]:
+    """Keep a mask cropped, which takes little memory and spares reading its file again."""
+    return partial(LesionMask.cropped(mask).in_scan, mask.shape)
 
 
 def _image(image: dict[str, Any], folder: Path, names: Names) -> _Entry:
@@ -136,6 +142,7 @@ def _image(image: dict[str, Any], folder: Path, names: Names) -> _Entry:
         shapes.append((image["height"], scan.width))
     if (mask := prediction.read_mask()) is not None:
         shapes.append(mask.shape)
+        prediction = replace(prediction, mask_reader=_held(mask))
     return _Entry(name, record, prediction, shapes, scan.hash)
 
 
