@@ -62,6 +62,16 @@ def add_strata_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_metrics_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--metrics",
+        nargs="+",
+        default=[],
+        metavar="NAME",
+        help="the tables' columns after cancers_unmarked and normals_marked, such as dice auc",
+    )
+
+
 def fill(flags: Any, args: argparse.Namespace) -> Any:
     """Make a dataclass of flags from the parsed arguments of the same names."""
     return flags(**{field.name: getattr(args, field.name) for field in dataclasses.fields(flags)})

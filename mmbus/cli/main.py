@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 
 import mmbus
-from mmbus.cli import demo, export, masks, predict, prepare, score, study, test, train
+from mmbus.cli import compare, demo, export, masks, predict, prepare, score, study, test, train
 from mmbus.compat.noise import silence_deprecations
 from mmbus.errors import MmbusError
 
@@ -18,6 +18,7 @@ COMMANDS = {
     "test": test,
     "masks": masks,
     "score": score,
+    "compare": compare,
     "study": study,
     "export": export,
 }

@@ -5,7 +5,7 @@ import math
 import re
 from pathlib import Path
 
-from mmbus.cli.flags import add_options_argument
+from mmbus.cli.flags import add_metrics_argument, add_options_argument, add_strata_arguments, fill
 from mmbus.study.papers import STUDIES, rows_of
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600}
@@ -35,6 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="CONFIG",
         help="the pipeline whose stage 1 makes the masks for classifiers (default: ucapsnet_busi)",
     )
+    add_strata_arguments(parser)
+    add_metrics_argument(parser)
     add_options_argument(parser)
 
 
@@ -58,10 +60,11 @@ def run(args: argparse.Namespace) -> None:
     from mmbus.engine.settings import parse_options
     from mmbus.study.plan import Study
     from mmbus.study.running import run_study
+    from mmbus.study.summary import ReportFlags
 
     rows, data = rows_of(args.configs), open_dataset(args.data)
     folds = args.folds or data.folds
     external = open_dataset(args.external) if args.external else None
     options = parse_options(args.cfg_options)
     study = Study(rows, data, args.out, folds, args.seeds, options, args.amp, external, args.stage1)
-    run_study(study, args.jobs, args.time_limit)
+    run_study(study, args.jobs, args.time_limit, fill(ReportFlags, args))

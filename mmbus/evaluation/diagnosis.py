@@ -49,6 +49,10 @@ class Diagnosis:
             "no_lesion_found": np.where(self.counted, self.called == NONE, np.nan),
         }
 
+    @property
+    def has_both_classes(self) -> bool:
+        return bool(self.benign.any() and self.malignant.any())
+
     def confusion(self, weights: np.ndarray) -> np.ndarray:
         """Return (2, 3, R) counts: by true class, then by each of ``CALLS``."""
         return np.array(

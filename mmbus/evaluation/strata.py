@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from mmbus.data.dataset import Dataset
-from mmbus.data.sites import site_names
+from mmbus.data.dataset import Dataset, Record
 from mmbus.errors import MmbusError
 from mmbus.evaluation.columns import Columns
 
@@ -31,12 +30,12 @@ def by_flags(dataset: Dataset, by: Sequence[str], table: Path | None) -> tuple[S
     return by_columns(columns, by), notes
 
 
-def by_site(dataset: Dataset) -> Strata:
+def by_site(records: Sequence[Record]) -> Strata:
     """A pooled metric can hide a site at which a model fails, so several sites are always shown."""
-    sites = site_names(dataset)
+    sites = sorted({record.site for record in records})
     if len(sites) < 2:
         return {}
-    return {SITE: {site: {r.id for r in dataset.records if r.site == site} for site in sites}}
+    return {SITE: {site: {r.id for r in records if r.site == site} for site in sites}}
 
 
 def by_class_and_size(cases: pd.DataFrame) -> Strata:

@@ -72,7 +72,14 @@ def _scores(folder: Path, index: Index) -> list[str]:
 def _study(folder: Path, index: Index) -> list[str]:
     if "rows" not in index:
         raise KeyError("rows")
-    return _report(folder, "validation_*", "pooled runs cost differences external")
+    tables = "pooled runs cost differences significance sites strata external external_sites"
+    return _report(folder, "validation_* missed_cancers froc roc", tables)
+
+
+def _comparison(folder: Path, index: Index) -> list[str]:
+    if "models" not in index:
+        raise KeyError("models")
+    return _report(folder, "missed_cancers froc roc", "metrics significance sites strata")
 
 
 def _export(_: Path, index: Index) -> list[str]:
@@ -133,6 +140,13 @@ STUDY = OutputKind(
     index="study.json",
     others=("report.html",),
     listing=_study,
+)
+COMPARISON = OutputKind(
+    name="comparison",
+    description="a comparison",
+    index="comparison.json",
+    others=("cases.csv", "report.html"),
+    listing=_comparison,
 )
 EXPORT = OutputKind(
     name="export",

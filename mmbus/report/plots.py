@@ -1,10 +1,10 @@
 """The reports' plots, as SVG."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from fractions import Fraction
 from functools import wraps
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import matplotlib
 import numpy as np
@@ -32,6 +32,25 @@ _STYLE: Any = {
     "grid.color": "#e8ebee",
 }
 _UNIT = (-0.02, 1.02)
+# Okabe and Ito's colours, which readers with colour blindness can tell apart.
+_LINE_COLOURS = (BLUE, "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_DASHES = ("-", "--", ":")
+
+
+class Line(NamedTuple):
+    """A model's curve. The same ``place`` among the models looks the same in every plot."""
+
+    name: str = ""
+    place: int = 0
+
+    @property
+    def style(self) -> dict[str, Any]:
+        dashes, colour = divmod(self.place, len(_LINE_COLOURS))
+        return {
+            "color": _LINE_COLOURS[colour],
+            "linestyle": _DASHES[dashes % len(_DASHES)],
+            "label": f" {self.name}",  # Matplotlib would hide "_name"
+        }
 
 
 def as_svg(draw: Callable[..., None]) -> Callable[..., str]:
@@ -48,6 +67,15 @@ def as_svg(draw: Callable[..., None]) -> Callable[..., str]:
     return plot
 
 
+def _name_lines(axes: Axes, lines: Collection[Line]) -> None:
+    """The legend goes below, where it hides no curve."""
+    if any(line.name for line in lines):
+        figure = cast(Figure, axes.figure)
+        columns = 2 if max(len(line.name) for line in lines) <= 20 else 1
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=columns, frameon=False)
+        figure.set_figheight(figure.get_figheight() + 0.2 * len(lines) / columns)
+
+
 @as_svg
 def lesion_sizes(axes: Axes, sides: dict[str, list[float]]) -> None:
     bins = np.histogram_bin_edges(np.concatenate([*sides.values()]), 20).tolist()
@@ -58,26 +86,27 @@ def lesion_sizes(axes: Axes, sides: dict[str, list[float]]) -> None:
 
 
 @as_svg
-def missed_cancers(axes: Axes, task: Marking) -> None:
-    curve, point = task.curve(), plain(task)
-    axes.plot(100 * curve["normals_marked"], 100 * curve["cancers_unmarked"], color=BLUE)
-    axes.plot(
-        100 * point["normals_marked"],
-        100 * point["cancers_unmarked"],
-        "o",
-        color=COLOURS["malignant"],
-        label="Operating point",
-    )
-    axes.set(xlim=(-2, 102), ylim=(-2, 102), title="As the lesion threshold moves")
+def missed_cancers(axes: Axes, tasks: dict[Line, Marking]) -> None:
+    for line, task in tasks.items():
+        curve, point = task.curve(), plain(task)
+        if not task.has_curve:
+            curve = {name: np.array([share]) for name, share in point.items()}
+        axes.plot(100 * curve["normals_marked"], 100 * curve["cancers_unmarked"], **line.style)
+        x, y = 100 * point["normals_marked"], 100 * point["cancers_unmarked"]
+        axes.plot(x, y, "o", color=line.style["color"])
+    axes.set(xlim=(-2, 102), ylim=(-2, 102))
+    axes.set_title("As the lesion threshold moves (dot: as used)")
     axes.set(xlabel="Normal scans marked (%)", ylabel="Cancers unmarked (%)")
-    axes.legend(loc="upper right")
+    _name_lines(axes, tasks)
 
 
 @as_svg
-def froc(axes: Axes, task: Detection) -> None:
+def froc(axes: Axes, tasks: dict[Line, Detection]) -> None:
     rates = np.geomspace(1 / 16, FROC_RATES[-1], 200)
-    found = task.any_class.sensitivities(np.ones((1, task.size)), rates.tolist())
-    axes.plot(rates, np.ravel(found), color=BLUE)
+    for line, task in tasks.items():
+        found = task.any_class.sensitivities(np.ones((1, task.size)), rates.tolist())
+        axes.plot(rates, np.ravel(found), **line.style)
+    _name_lines(axes, tasks)
     axes.set(xscale="log", ylim=_UNIT, title="FROC", ylabel="Share of lesions found")
     axes.set_xticks(FROC_RATES, [str(Fraction(rate)) for rate in FROC_RATES])
     axes.set_xlabel("False detections per scan")
@@ -97,10 +126,12 @@ def precision_recall(axes: Axes, task: Detection) -> None:
 
 
 @as_svg
-def roc(axes: Axes, task: Diagnosis) -> None:
-    false, true, _ = roc_curve(task.malignant[task.counted], task.p[task.counted])
+def roc(axes: Axes, tasks: dict[Line, Diagnosis]) -> None:
     axes.plot([0, 1], [0, 1], ":", color=GREY)
-    axes.plot(false, true, color=BLUE)
+    for line, task in tasks.items():
+        false, true, _ = roc_curve(task.malignant[task.counted], task.p[task.counted])
+        axes.plot(false, true, **line.style)
+    _name_lines(axes, tasks)
     axes.set(xlim=_UNIT, ylim=_UNIT, title="ROC", xlabel="1 − specificity", ylabel="Sensitivity")
 
 

@@ -13,6 +13,7 @@ import pandas as pd
 from mmbus.data.dataset import CLASSES, Dataset, Record
 from mmbus.data.sites import fold_name
 from mmbus.evaluation.bootstrap import Estimate, Task, resample
+from mmbus.evaluation.comparison import Estimates
 from mmbus.evaluation.diagnosis import CALLS
 from mmbus.evaluation.intervals import estimates
 from mmbus.evaluation.scorer import Scorer, quality
@@ -28,7 +29,6 @@ from mmbus.report.titles import HEADLINE, LEADING, SECTIONS, TITLES, interval, n
 
 EXAMPLES = 4
 _SITE_METRICS = (*LEADING, "image_sensitivity", "dice", "sensitivity", "specificity")
-Estimates = dict[str, Estimate]
 
 
 @dataclass
@@ -69,7 +69,7 @@ def write_report(
         return estimates(figures, list(compress(records, members)))
 
     overall = estimates_of(cases["id"].notna())
-    subgroups = by_site(scoring.dataset) | by_class_and_size(cases) | scoring.strata
+    subgroups = by_site(records) | by_class_and_size(cases) | scoring.strata
     strata = [
         (column, value, int(members.sum()), estimates_of(members))
         for column, groups in subgroups.items()
@@ -99,7 +99,7 @@ def write_report(
         notes=scoring.notes,
         split=describe_split(scoring.dataset),
         cards=[(TITLES[n], number(n, overall[n].value), interval(n, overall[n])) for n in shown],
-        threshold=_describe_threshold(scoring, predictions),
+        threshold=describe_threshold(scoring, predictions),
         examples=_examples(scorer, cases),
         curves=list(curves),
     )
@@ -179,16 +179,20 @@ def _figure_tables(figures: Estimates) -> dict[str, pd.DataFrame]:
 
 def _task_plots(scorer: Scorer, cases: pd.DataFrame) -> dict[str, str]:
     drawn: dict[str, str] = {}
+    line = plots.Line()
     if scorer.marking.has_curve:
-        drawn["missed_cancers"] = plots.missed_cancers(scorer.marking)
+        drawn["missed_cancers"] = plots.missed_cancers({line: scorer.marking})
     if boxes := scorer.detection:
-        drawn |= {"froc": plots.froc(boxes), "precision_recall": plots.precision_recall(boxes)}
+        drawn |= {
+            "froc": plots.froc({line: boxes}),
+            "precision_recall": plots.precision_recall(boxes),
+        }
     if scorer.segmentation:
         drawn["dice_by_size"] = plots.dice_by_size(cases)
     if calls := scorer.diagnosis:
         drawn |= {"confusion": plots.confusion(calls), "calibration": plots.calibration(calls)}
-        if calls.benign.any() and calls.malignant.any():
-            drawn["roc"] = plots.roc(calls)
+        if calls.has_both_classes:
+            drawn["roc"] = plots.roc({line: calls})
     return drawn
 
 
@@ -206,7 +210,7 @@ def _curve_plots(run: Path) -> dict[str, str]:
     return drawn
 
 
-def _describe_threshold(scoring: Scoring, predictions: Sequence[Prediction]) -> str:
+def describe_threshold(scoring: Scoring, predictions: Sequence[Prediction]) -> str:
     used = sorted({each.threshold for each in predictions if each.threshold is not None})
     if not used:
         return "Malignant is called from 0.5 up: the predictions name no threshold."

@@ -6,29 +6,17 @@ from pathlib import Path
 import pandas as pd
 
 from mmbus.io.files import write_text
+from mmbus.report.latex import tabular
+from mmbus.report.titles import Value
 
 _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]+( \([-+\d. to]+\))?$)")
-_LATEX = {
-    **{char: f"\\{char}" for char in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "*": "{*}",
-    "±": r"$\pm$",
-    "\n": " ",
-}
 
 
 def write_table(stem: Path, table: pd.DataFrame) -> None:
     """Write ``stem`` with each of the three extensions."""
-    rows = _rows(table)
-    write_csv(stem.with_suffix(".csv"), table)
-    write_text(stem.with_suffix(".md"), _markdown(rows))
-    write_text(stem.with_suffix(".tex"), _latex(rows))
+    write_csv(stem.with_suffix(".csv"), table.astype(str))
+    write_text(stem.with_suffix(".md"), _markdown(table))
+    write_text(stem.with_suffix(".tex"), tabular(list(table.columns), table.to_numpy().tolist()))
 
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
@@ -52,16 +40,11 @@ def not_formula(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
-def _markdown(rows: list[list[str]]) -> str:
-    head, *body = [
-        [re.sub(r"([\\`*_\[\]<>|&$~])", r"\\\1", " ".join(cell.split())) for cell in row]
-        for row in rows
-    ]
+def _markdown(table: pd.DataFrame) -> str:
+    head, *body = [list(map(_markdown_cell, row)) for row in [table.columns, *table.to_numpy()]]
     return "".join(f"| {' | '.join(row)} |\n" for row in [head, ["---"] * len(head), *body])
 
 
-def _latex(rows: list[list[str]]) -> str:
-    escapes = str.maketrans(_LATEX)
-    head, *body = [" & ".join(cell.translate(escapes) for cell in row) + r" \\" for row in rows]
-    begin = r"\begin{tabular}{" + "l" * len(rows[0]) + "}"
-    return "\n".join([begin, r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}", ""])
+def _markdown_cell(cell: object) -> str:
+    text = re.sub(r"([\\`*_\[\]<>|&$~])", r"\\\1", " ".join(str(cell).split()))
+    return f"**{text}**" if isinstance(cell, Value) and cell.is_best else text

@@ -1,5 +1,9 @@
 """How each figure is titled and printed."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mmbus.errors import MmbusError
 from mmbus.evaluation.bootstrap import Estimate
 
 SECTIONS = {
@@ -62,7 +66,37 @@ HEADLINE = (
     "auc",
     "accuracy",
 )
+LOWER_IS_BETTER = (
+    *SECTIONS["Marking"],
+    "hd95",
+    "hd95_mm",
+    "brier",
+    "calibration_error",
+    "no_lesion_found",
+)
 UNDEFINED = "undefined"
+NOT_MEASURED = "not measured"
+
+
+@dataclass(frozen=True)
+class Value:
+    """A metric in a table's cell. Pages and LaTeX put its interval below, and the best in bold."""
+
+    number: str
+    interval: str = ""
+    is_best: bool = False
+
+    @classmethod
+    def of(cls, name: str, figure: Estimate, sign: str = "") -> "Value":
+        return cls(number(name, figure.value, sign), interval(name, figure, sign))
+
+    def __str__(self) -> str:
+        return f"{self.number} ({self.interval})" if self.interval else self.number
+
+
+def check_metrics(names: Sequence[str]) -> None:
+    if unknown := [name for name in names if name not in TITLES]:
+        raise MmbusError(f"There is no metric {unknown[0]}. Choose from: {', '.join(TITLES)}")
 
 
 def number(name: str, value: float | None, sign: str = "") -> str:
@@ -80,5 +114,10 @@ def interval(name: str, figure: Estimate, sign: str = "") -> str:
 
 
 def with_interval(name: str, figure: Estimate, sign: str = "") -> str:
-    span = interval(name, figure, sign)
-    return number(name, figure.value, sign) + (f" ({span})" if span else "")
+    return str(Value.of(name, figure, sign))
+
+
+def p_value(p: float | None) -> str:
+    if p is None:
+        return UNDEFINED
+    return "<0.001" if p < 0.001 else f"{p:.3f}"

@@ -11,6 +11,7 @@ from typing import Any
 from mmengine.config import Config
 
 from mmbus.data.dataset import Dataset
+from mmbus.data.sites import fold_name
 from mmbus.engine.custom_imports import FILES, source_files
 from mmbus.engine.settings import importing, load_config, loader_settings, walk
 from mmbus.errors import MmbusError
@@ -51,9 +52,10 @@ class Job:
     external: Path | None
     external_folder: Path | None
     masks_from: "Job | None"
+    fold_name: str
 
     def __str__(self) -> str:
-        return f"{self.row.label if self.row else 'stage 1'}, fold {self.fold}, seed {self.seed}"
+        return f"{self.row.label if self.row else 'stage 1'}, {self.fold_name}, seed {self.seed}"
 
     @property
     def is_done(self) -> bool:
@@ -79,9 +81,19 @@ def plan(study: Study) -> list[Job]:
         inputs = [_weights(deciding), data, study.amp, masks and masks.folder.name]
         key = _digest([_with_code(deciding), *inputs])
         folder = study.out.resolve() / "runs" / name / f"fold{fold}_seed{seed}_{key}"
-        outside = external, folder / external_name if external else None
         return Job(
-            row, content, name, study.data.root, fold, seed, study.amp, folder, *outside, masks
+            row=row,
+            config=content,
+            name=name,
+            data=study.data.root,
+            fold=fold,
+            seed=seed,
+            amp=study.amp,
+            folder=folder,
+            external=external,
+            external_folder=folder / external_name if external else None,
+            masks_from=masks,
+            fold_name=fold_name(study.data, fold),
         )
 
     jobs = []

@@ -1,6 +1,6 @@
 """The figures of a study's finished jobs."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,13 +9,12 @@ from typing import Any
 import numpy as np
 
 from mmbus.data.dataset import Dataset
-from mmbus.evaluation.bootstrap import Figures, mean_of_defined, resample
+from mmbus.evaluation.comparison import Resamples, ScoredModel
 from mmbus.evaluation.readers import read_predictions
 from mmbus.evaluation.scorer import Scorer
 from mmbus.io.files import read_json
+from mmbus.study.papers import Row
 from mmbus.study.plan import DONE, Job
-
-Cell = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -31,10 +30,6 @@ class Run:
         summary = read_json(folder / DONE)
         return cls(job, summary, folder / summary["test"])
 
-    @property
-    def cell(self) -> Cell:
-        return self.job.fold, self.job.seed
-
     @cached_property
     def scores(self) -> dict[str, Any]:
         return read_json(self.tested / "metrics.json")
@@ -48,32 +43,55 @@ class Run:
         return np.nan if value is None else value
 
 
-class Pool:
-    """Scores runs together. All pools of a data set share their resamples, so they are paired."""
+class Result:
+    """One row's finished runs, on the study's data and on the external data."""
 
-    def __init__(self, dataset: Dataset, runs: Sequence[Run]) -> None:
-        found = [(run, read_predictions(run.tested, dataset).by_id) for run in runs]
-        scans = [
-            (number, run.cell, by_id[record.id])
-            for number, record in enumerate(dataset.records)
-            for run, by_id in found
-            if record.id in by_id
+    def __init__(self, row: Row, jobs: Sequence[Job]) -> None:
+        mine = [job for job in jobs if job.row is row]
+        self.row, self.planned = row, len(mine)
+        self.runs = [Run.of(job, job.folder) for job in mine if (job.folder / DONE).exists()]
+        self.external_runs = [
+            Run.of(job, job.external_folder) for job in mine if job.external_folder and job.is_done
         ]
-        self.numbers = [number for number, _, _ in scans]
-        self.cells = [cell for _, cell, _ in scans]
-        self.scorer = Scorer([dataset.records[n] for n in self.numbers], [p for _, _, p in scans])
-        self.groups = [record.group for record in dataset.records]
 
-    def figures(self, cells: Collection[Cell]) -> Figures:
-        weights = resample(self.groups)[:, self.numbers]
-        return self.scorer.figures(weights * [cell in cells for cell in self.cells])
+    def cost(self, name: str) -> float | None:
+        return float(np.mean([run.summary[name] for run in self.runs])) if self.runs else None
 
 
-def average(pools: Sequence[Pool], cells: Collection[Cell]) -> Figures:
-    """Average over pools, such as one per seed, the figures of the given folds and seeds."""
-    each = [pool.figures(cells) for pool in pools if set(pool.cells) & set(cells)]
-    names = dict.fromkeys(name for figures in each for name in figures)
-    return {
-        name: mean_of_defined([figures[name] for figures in each if name in figures])
-        for name in names
+def out_of_fold(dataset: Dataset, results: Sequence[Result]) -> list[ScoredModel]:
+    """Pool the folds of each seed, so that a scan is scored by the model that held it out."""
+    models: dict[str, dict[Hashable, list[Run]]] = {}
+    for result in results:
+        by_seed = models[result.row.label] = {}
+        for run in result.runs:
+            by_seed.setdefault(run.job.seed, []).append(run)
+    return _scored(dataset, models)
+
+
+def external(dataset: Dataset, results: Sequence[Result]) -> list[ScoredModel]:
+    """Each run has predicted all the scans, so each is a repeat."""
+    models: dict[str, dict[Hashable, list[Run]]] = {
+        result.row.label: {(run.job.fold, run.job.seed): [run] for run in result.external_runs}
+        for result in results
     }
+    return _scored(dataset, models)
+
+
+def _scored(
+    dataset: Dataset, models: Mapping[str, Mapping[Hashable, Sequence[Run]]]
+) -> list[ScoredModel]:
+    scorers = {
+        name: {key: _scorer(dataset, runs) for key, runs in repeats.items()}
+        for name, repeats in models.items()
+    }
+    tested = {r.id for each in scorers.values() for scorer in each.values() for r in scorer.records}
+    resamples = Resamples([r for r in dataset.records if r.id in tested] or dataset.records)
+    return [ScoredModel(name, repeats, resamples) for name, repeats in scorers.items()]
+
+
+def _scorer(dataset: Dataset, runs: Sequence[Run]) -> Scorer:
+    found = {}
+    for run in runs:
+        found |= read_predictions(run.tested, dataset).by_id
+    records = [record for record in dataset.records if record.id in found]
+    return Scorer(records, [found[record.id] for record in records])

@@ -1,146 +1,145 @@
 """A study's tables, ``study.json`` and report."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from mmbus.data.dataset import Record
-from mmbus.evaluation.bootstrap import Estimate, estimate
-from mmbus.evaluation.intervals import estimates
+from mmbus.data.sites import held_out_site
+from mmbus.evaluation.comparison import ScoredModel
+from mmbus.evaluation.strata import Strata, by_site
 from mmbus.io.files import write_json
 from mmbus.report import plots
+from mmbus.report.comparison import SECTIONS, Cells, Comparison, cells_of, with_best
 from mmbus.report.curves import VALIDATION, read_curves
-from mmbus.report.overlay import draw_prediction, draw_reference
+from mmbus.report.disagreement import Panels, all_cases, most_different, side_by_side
 from mmbus.report.page import describe_split, write_page
-from mmbus.report.titles import HEADLINE, TITLES, number, with_interval
-from mmbus.study.papers import Row
-from mmbus.study.plan import DONE, Job, Study
-from mmbus.study.results import Cell, Pool, Run, average
+from mmbus.report.tables import to_text
+from mmbus.report.titles import HEADLINE, LEADING, NOT_MEASURED, TITLES, number
+from mmbus.study.plan import Job, Study
+from mmbus.study.results import Result, external, out_of_fold
 
-NOT_MEASURED = "not measured"
 EXAMPLES = 6
-Estimates = dict[str, Estimate]
-SECTIONS = {
+_SECTIONS = {
     "pooled": (
         "Pooled out-of-fold figures",
         "Each scan is scored by the model that held it out. Seeds are averaged. The intervals "
         "cover the choice of scans, not of seeds. Published figures rest on other splits.",
     ),
+    "sites": SECTIONS["sites"],
     "runs": ("Mean ± deviation", "Over the runs, one per fold and seed."),
-    "differences": (
-        "Paired differences from the first row",
-        "On the folds and seeds that both rows have finished, with the same resamples.",
-    ),
+    "significance": SECTIONS["significance"],
+    "strata": SECTIONS["strata"],
     "external": ("External test", "Every run is tested on all its scans, and runs are averaged."),
+    "external_sites": ("Each external site", SECTIONS["sites"][1]),
     "cost": ("Cost", "Multiply-adds are for one test scan. Time is a run's training steps."),
 }
+_LEAVE_ONE_OUT = (
+    "Leave one hospital out",
+    "Each site is scored by models that were trained and validated on the other sites only. "
+    "Seeds are averaged. The best value at each site is bold.",
+)
 
 
-class Result:
-    """All that is known of one row."""
+@dataclass(frozen=True)
+class ReportFlags:
+    """The flags of ``mmbus study`` that change its report, and none of its jobs."""
 
-    def __init__(self, study: Study, row: Row, jobs: Sequence[Job]) -> None:
-        mine = [job for job in jobs if job.row is row]
-        self.row, self.planned = row, len(mine)
-        self.runs = [Run.of(job, job.folder) for job in mine if (job.folder / DONE).exists()]
-        self.cells: set[Cell] = {run.cell for run in self.runs}
-        seeds = dict.fromkeys(run.job.seed for run in self.runs)
-        self.pools = [Pool(study.data, [r for r in self.runs if r.job.seed == s]) for s in seeds]
-        self._resampled = average(self.pools, self.cells)
-        self.pooled = estimates(self._resampled, _records(self.pools))
-        outside = [
-            Pool(study.external, [Run.of(job, job.external_folder)])
-            for job in mine
-            if study.external and job.external_folder and job.is_done
-        ]
-        self.external = estimates(average(outside, self.cells), _records(outside))
-
-    def minus(self, other: "Result") -> Estimates:
-        if not (cells := self.cells & other.cells):
-            return {}
-        mine, theirs = (
-            each._resampled if each.cells == cells else average(each.pools, cells)
-            for each in (self, other)
-        )
-        return {name: estimate(mine[name] - theirs[name]) for name in mine if name in theirs}
-
-    def spread(self, name: str) -> str:
-        values = pd.Series([run.figure(name) for run in self.runs], dtype=float).dropna()
-        if values.empty:
-            return NOT_MEASURED
-        deviation = f" ± {number(name, values.std())}" if len(values) > 1 else ""
-        return number(name, values.mean()) + deviation
-
-    def cost(self, name: str) -> float | None:
-        return float(np.mean([run.summary[name] for run in self.runs])) if self.runs else None
+    by: Sequence[str] = ()
+    table: Path | None = None
+    metrics: Sequence[str] = ()
 
 
-def _records(pools: Sequence[Pool]) -> list[Record]:
-    return [record for pool in pools for record in pool.scorer.records]
-
-
-def summarise(folder: Path, study: Study, jobs: Sequence[Job], notes: list[str]) -> pd.DataFrame:
-    """Write the report on the finished jobs into ``folder``, and return its main table.
+def summarise(
+    folder: Path,
+    study: Study,
+    jobs: Sequence[Job],
+    notes: list[str],
+    strata: Strata,
+    metrics: Sequence[str] = (),
+) -> str:
+    """Write the report on the finished jobs into ``folder``, and return its main tables as text.
 
     What the runs' own reports warn of is added to ``notes``.
     """
-    results = [Result(study, row, jobs) for row in study.rows]
+    results = [Result(row, jobs) for row in study.rows]
     caveats = (f"{r.row.label}: {note}" for r in results for run in r.runs for note in run.notes)
     notes += dict.fromkeys(caveats)
-    differences = [result.minus(results[0]) for result in results[1:]]
-    names = list(dict.fromkeys(name for row in study.rows for name in row.published))
-    names += [n for n in HEADLINE if n not in names and any(n in r.pooled for r in results)]
-
-    def cells(figures: Estimates, sign: str = "") -> dict[str, str]:
-        return {
-            TITLES[n]: with_interval(n, figures[n], sign) if n in figures else NOT_MEASURED
-            for n in names
-        }
-
-    def table(rows: Sequence[Result], columns: Sequence[dict[str, str]]) -> pd.DataFrame:
-        return pd.DataFrame({"Model": r.row.label} | c for r, c in zip(rows, columns, strict=True))
-
-    tables = {
-        "pooled": table(results, [_beside_published(r, cells(r.pooled), study) for r in results]),
-        "runs": table(results, [{TITLES[n]: r.spread(n) for n in names} for r in results]),
-        "cost": table(results, [_cost(result) for result in results]),
-    }
-    if differences:
-        tables["differences"] = table(results[1:], [cells(each, "+") for each in differences])
+    pooled = Comparison(out_of_fold(study.data, results), by_site(study.data.records) | strata)
+    outside = None
     if study.external:
-        tables["external"] = table(results, [cells(result.external) for result in results])
+        outside = Comparison(external(study.external, results), by_site(study.external.records))
 
-    rows = [_as_json(*pair) for pair in zip(results, [{}, *differences], strict=True)]
+    published = [name for row in study.rows for name in row.published]
+    names = list(dict.fromkeys([*LEADING, *(metrics or published + pooled.measured(HEADLINE))]))
+    tables = _tables(results, pooled, names)
+    if outside:
+        tables["external"] = outside.table(with_best(outside.metrics, names))
+        if "sites" in (details := outside.details(names)):
+            tables["external_sites"] = details["sites"]
+
+    rows = [_as_json(study, results, pooled, outside, place) for place in range(len(results))]
     write_json(folder / "study.json", {"rows": rows, "notes": notes})
-    external = f" The external data is {study.external.root.name}." if study.external else ""
-    folds, seeds = (", ".join(map(str, numbers)) for numbers in (study.folds, study.seeds))
+    finished = [model for model in pooled.models if model.repeats]
+    validation = _validation_plots(results)
+    is_by_site = study.data.info["split"] == "site"
     write_page(
         folder,
         "study.html",
-        _validation_plots(results),
+        pooled.plots() | validation,
         tables,
         title=study.out.resolve().name,
-        subtitle=f"{study.data.root.name}, folds {folds}, seeds {seeds}.{external}",
+        subtitle=_subtitle(study),
         notes=notes,
         split=describe_split(study.data),
-        sections=SECTIONS,
-        examples=_same_scans([result for result in results if result.runs]),
+        sections=(_SECTIONS | {"sites": _LEAVE_ONE_OUT}) if is_by_site else _SECTIONS,
+        validation=list(validation),
+        different=most_different(finished, all_cases(finished)) if finished else {},
+        examples=_same_scans(finished),
     )
-    return tables["pooled"]
+    return "\n\n".join(to_text(tables[name]) for name in ("pooled", "sites") if name in tables)
 
 
-def _beside_published(result: Result, ours: dict[str, str], study: Study) -> dict[str, str]:
-    printed = {TITLES[name]: name for row in study.rows for name in row.published}
-    columns = {"Runs": f"{len(result.runs)} of {result.planned}"}
-    for title, text in ours.items():
-        columns[title] = text
+def _subtitle(study: Study) -> str:
+    folds = ", ".join(held_out_site(study.data, fold) or str(fold) for fold in study.folds)
+    seeds = ", ".join(map(str, study.seeds))
+    outside = f" The external data is {study.external.root.name}." if study.external else ""
+    return f"{study.data.root.name}, folds {folds}, seeds {seeds}.{outside}"
+
+
+def _tables(
+    results: Sequence[Result], pooled: Comparison, names: Sequence[str]
+) -> dict[str, pd.DataFrame]:
+    printed = {TITLES[name]: name for result in results for name in result.row.published}
+    rows = zip(results, with_best(pooled.metrics, names), strict=True)
+    tables = {
+        "pooled": pooled.table([_beside_published(*row, printed) for row in rows]),
+        "runs": pooled.table([{TITLES[n]: _spread(r, n) for n in names} for r in results]),
+        "cost": pooled.table([_cost(result) for result in results]),
+    }
+    if len(results) > 1:
+        gaps = [{name: d.estimate for name, d in each.items()} for each in pooled.differences]
+        tables["differences"] = pooled.table([cells_of(each, names, "+") for each in gaps])[1:]
+    return tables | pooled.details(names)
+
+
+def _beside_published(result: Result, ours: Cells, printed: dict[str, str]) -> dict[str, Any]:
+    columns: dict[str, Any] = {"Runs": f"{len(result.runs)} of {result.planned}"}
+    for title, value in ours.items():
+        columns[title] = value
         if title in printed:
             columns[f"{title}, paper"] = str(result.row.published.get(printed[title], ""))
     return columns
+
+
+def _spread(result: Result, name: str) -> str:
+    values = pd.Series([run.figure(name) for run in result.runs], dtype=float).dropna()
+    if values.empty:
+        return NOT_MEASURED
+    deviation = f" ± {number(name, values.std())}" if len(values) > 1 else ""
+    return number(name, values.mean()) + deviation
 
 
 def _cost(result: Result) -> dict[str, str]:
@@ -155,19 +154,31 @@ def _cost(result: Result) -> dict[str, str]:
     }
 
 
-def _as_json(result: Result, difference: Estimates) -> dict[str, Any]:
-    def plain(figures: Estimates) -> dict[str, Any]:
-        return {name: asdict(figure) for name, figure in figures.items()}
-
+def _as_json(
+    study: Study,
+    results: Sequence[Result],
+    pooled: Comparison,
+    outside: Comparison | None,
+    place: int,
+) -> dict[str, Any]:
+    result, measured = results[place], pooled.as_json(place)
+    elsewhere = outside.as_json(place) if outside else {}
+    runs = [
+        {
+            "fold": run.job.fold,
+            "site": held_out_site(study.data, run.job.fold),
+            "seed": run.job.seed,
+            "folder": str(run.job.folder),
+        }
+        for run in result.runs
+    ]
     return {
         "label": result.row.label,
-        "runs": [
-            {"fold": r.job.fold, "seed": r.job.seed, "folder": str(r.job.folder)}
-            for r in result.runs
-        ],
-        "pooled": plain(result.pooled),
-        "difference": plain(difference),
-        "external": plain(result.external),
+        "runs": runs,
+        "pooled": measured.pop("metrics"),
+        **measured,
+        "external": elsewhere.get("metrics", {}),
+        "external_strata": elsewhere.get("strata", []),
         "published_percent": result.row.published,
     } | {name: result.cost(name) for name in ("parameters", "macs", "seconds")}
 
@@ -189,20 +200,11 @@ def _validation_plots(results: Sequence[Result]) -> dict[str, str]:
     return drawn
 
 
-def _same_scans(results: Sequence[Result]) -> dict[str, list[tuple[str, np.ndarray]]]:
-    if not results:
+def _same_scans(models: Sequence[ScoredModel]) -> dict[str, Panels]:
+    if not models:
         return {}
-    scorers = [result.pools[0].scorer for result in results]
-    found = [{r.id: p for r, p in zip(s.records, s.predictions, strict=True)} for s in scorers]
-    cases = scorers[0].cases().query("size > 0").sort_values(["label", "size"])
-    shared = [i for i, name in cases["id"].items() if all(name in each for each in found)]
+    cases = models[0].first.cases().query("size > 0").sort_values(["label", "size"])
+    in_each = [{record.id for record in model.first.records} for model in models]
+    shared = [name for name in cases["id"] if all(name in ids for ids in in_each)]
     places = dict.fromkeys((2 * k + 1) * len(shared) // (2 * EXAMPLES) for k in range(EXAMPLES))
-    records = [scorers[0].records[shared[place]] for place in places if shared]
-    return {
-        record.source: [("Reference", draw_reference(record))]
-        + [
-            (result.row.label, draw_prediction(record, each[record.id]))
-            for result, each in zip(results, found, strict=True)
-        ]
-        for record in records
-    }
+    return side_by_side(models, [shared[place] for place in places if shared])

@@ -4,7 +4,8 @@ import pytest
 from support import small_scan
 
 from mmbus.cli.main import main
-from mmbus.findings.predictions import Prediction, write_predictions
+from mmbus.findings.predictions import Prediction
+from mmbus.findings.serialiser import write_predictions
 from mmbus.io.files import read_json
 from mmbus.io.images import write_png
 from mmbus.prepare.build import PrepareFlags, prepare
