@@ -125,7 +125,7 @@ def _narrow(scoring: Scoring, records: list[Record], flags: ScoringFlags) -> lis
 def _pair(
     scoring: Scoring, records: list[Record], found: Predictions
 ) -> tuple[list[Record], list[Prediction]]:
-    """Only a diagnosis needs no normal scans, and only COCO and YOLO results may leave a scan out."""
+    """Only a diagnosis needs no normal scans, and only COCO and YOLO may leave a scan out."""
     by_id, manifest = found.by_id, scoring.dataset.manifest
     if by_id and not any(each.has_mask or each.lesions is not None for each in by_id.values()):
         records = [record for record in records if record.label != "normal" or record.id in by_id]
