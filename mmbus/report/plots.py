@@ -14,13 +14,14 @@ from matplotlib.figure import Figure
 from sklearn.metrics import roc_curve
 
 from mmbus.data.dataset import CLASSES
+from mmbus.data.labels import UNDIAGNOSED
 from mmbus.evaluation.bootstrap import plain
 from mmbus.evaluation.detection import FROC_RATES, Detection
 from mmbus.evaluation.diagnosis import CALLS, Diagnosis
 from mmbus.evaluation.marking import Marking
 
 BLUE, GREY = "#1f6fb2", "#9aa4ae"
-COLOURS = {"benign": "#1b9e77", "malignant": "#d1495b", "any class": BLUE}
+COLOURS = {"benign": "#1b9e77", "malignant": "#d1495b", "any class": BLUE, UNDIAGNOSED: BLUE}
 _STYLE: Any = {
     "text.parse_math": False,
     "svg.hashsalt": "mmbus",
@@ -161,10 +162,10 @@ def confusion(axes: Axes, task: Diagnosis) -> None:
 
 @as_svg
 def dice_by_size(axes: Axes, cases: pd.DataFrame) -> None:
-    lesions = cases[cases["label"].isin(CLASSES)]
+    lesions = cases[cases["label"] != "normal"]
     in_mm = "size_mm" in lesions and lesions["size_mm"].notna().all()
     size, unit = ("size_mm", "mm") if in_mm else ("size", "px")
-    for name in CLASSES:
+    for name in sorted(set(lesions["label"])) or CLASSES:
         scans = lesions[lesions["label"] == name]
         axes.scatter(scans[size], scans["dice"], 12, color=COLOURS[name], alpha=0.7, label=name)
     axes.set(ylim=(-0.04, 1.04), title="Dice by lesion size", ylabel="Dice")
