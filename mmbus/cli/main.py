@@ -6,7 +6,19 @@ import sys
 from collections.abc import Sequence
 
 import mmbus
-from mmbus.cli import compare, demo, export, masks, predict, prepare, score, study, test, train
+from mmbus.cli import (
+    compare,
+    convert,
+    demo,
+    export,
+    masks,
+    predict,
+    prepare,
+    score,
+    study,
+    test,
+    train,
+)
 from mmbus.compat.noise import silence_deprecations
 from mmbus.errors import MmbusError
 
@@ -14,6 +26,7 @@ COMMANDS = {
     "predict": predict,
     "demo": demo,
     "prepare": prepare,
+    "convert": convert,
     "train": train,
     "test": test,
     "masks": masks,
