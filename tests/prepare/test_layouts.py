@@ -101,6 +101,11 @@ def test_a_workbook_can_be_the_source(scans, tmp_path):
     assert_whole(prepare(scans / "list.xlsx", tmp_path / "out"))
 
 
+def test_scans_without_masks_or_classes_are_no_source(scans):
+    with pytest.raises(MmbusError, match=r"No scans found.*Expected"):
+        prepare(scans / "images", scans.parent / "out")
+
+
 def test_numbers_as_labels_must_be_explained(scans):
     text = CLEAN.replace("benign", "0").replace("malignant", "1")
     with pytest.raises(MmbusError, match=r"list.csv, row 2: the label '0'.*--labels"):
@@ -115,7 +120,6 @@ def test_numbers_as_labels_must_be_explained(scans):
         (CLEAN.replace("p1", "Smith, J"), "row 3 has more cells than the header"),
         (CLEAN.replace(",malignant", ",", 1), "row 3 has no label"),
         (CLEAN.replace("label", "what"), "no label column"),
-        ("", "No scans found.*Expected"),
     ],
 )
 def test_an_unclear_table_is_named_with_its_row(text, message, scans):
