@@ -18,7 +18,14 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from mmbus.data.keypoints import DIMENSIONS, LEVELS, find_keypoints, mirrored, to_grey
+from mmbus.data.keypoints import (
+    DIMENSIONS,
+    LEVELS,
+    KeypointIndex,
+    find_keypoints,
+    mirrored,
+    to_grey,
+)
 
 SIDE = 128  # of the square, in pixels
 LANDMARKS = 30  # at most, in a fingerprint
@@ -32,7 +39,6 @@ _RIM = 10
 _FIRST_POINTS = np.s_[12:108:3, 12:108:3]
 _SECOND_POINTS = np.s_[22:118:3, 22:118:3]
 _TEXTURE_BYTES = 32 * 32 // 8
-_KD_TREES = {"algorithm": 1, "trees": 4}  # as FLANN names them
 
 
 def fingerprint(scan: np.ndarray) -> str:
@@ -56,9 +62,8 @@ class Fingerprints:
         counts = [len(each.points) for each in self._stored]
         self._owners = np.repeat(np.arange(len(texts)), counts)  # each landmark's fingerprint
         if len(self._owners) >= MIN_LANDMARKS:
-            self._descriptors = np.concatenate([each.descriptors for each in self._stored])
-            cv2.setRNGSeed(0)
-            self._index = cv2.flann.Index(self._descriptors, dict(_KD_TREES))
+            descriptors = np.concatenate([each.descriptors for each in self._stored])
+            self._index = KeypointIndex(descriptors, self._owners, trees=4)
 
     def has_copy(self, scan: np.ndarray) -> bool:
         return any(value >= MIN_AGREEMENT for value in self.agreements(scan).values())
@@ -77,10 +82,7 @@ class Fingerprints:
         }
 
     def _candidates(self, descriptors: np.ndarray) -> list[int]:
-        """Each keypoint votes for its nearest landmarks, by how far they beat the next one."""
-        nearest, distances = self._index.knnSearch(descriptors, MIN_LANDMARKS, params={})
-        margins = 1 - distances / (distances[:, -1:] + 1e-6)
-        votes = np.bincount(self._owners[nearest].ravel(), weights=margins.ravel() ** 2)
+        votes = self._index.votes(descriptors, neighbours=MIN_LANDMARKS)
         return np.argsort(-votes)[:CANDIDATES].tolist()
 
 

@@ -9,6 +9,7 @@ import numpy as np
 DIMENSIONS = 32
 LEVELS = 16
 MAX_KEYPOINTS = 250
+_KD_TREES = 1  # FLANN's number for this algorithm
 
 
 def find_keypoints(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -37,6 +38,29 @@ def mirrored(descriptors: np.ndarray) -> np.ndarray:
     cells = descriptors.reshape(-1, 4, 4, 2)[:, ::-1].copy()
     cells[..., 1] = LEVELS - 1 - cells[..., 1]
     return cells.reshape(-1, DIMENSIONS)
+
+
+class KeypointIndex:
+    """The keypoints of many scans, to find the scans that share keypoints with another.
+
+    ``owners`` has the number of each descriptor's scan. More ``trees`` search more exactly.
+    """
+
+    def __init__(self, descriptors: np.ndarray, owners: np.ndarray, trees: int) -> None:
+        self._descriptors = descriptors  # kept alive for OpenCV
+        self._owners = owners
+        cv2.setRNGSeed(0)
+        self._index = cv2.flann.Index(descriptors, {"algorithm": _KD_TREES, "trees": trees})
+
+    def votes(self, descriptors: np.ndarray, neighbours: int, scans: int = 0) -> np.ndarray:
+        """Return each scan's votes, for at least ``scans`` of them.
+
+        Each keypoint votes for the scans of its nearest neighbours, by how much nearer they are
+        than the last. So a common pattern, whose neighbours are all alike, has no say.
+        """
+        nearest, distances = self._index.knnSearch(descriptors, neighbours, params={})
+        margins = 1 - distances / (distances[:, -1:] + 1e-6)
+        return np.bincount(self._owners[nearest].ravel(), margins.ravel() ** 2, minlength=scans)
 
 
 def to_grey(scan: np.ndarray) -> np.ndarray:

@@ -7,26 +7,37 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import compress
 from pathlib import PurePath
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from mmbus.data.keypoints import KeypointIndex
 from mmbus.prepare.groups import components
 from mmbus.prepare.signatures import Signature, similarity
 
 # Keypoints of each view that are searched. A mirror image is an exact copy, so a few will do.
 SEARCHED = 130
 SEARCHED_IN_MIRROR = 40
-NEIGHBOURS = 6
-CANDIDATES = 4
-MIN_VOTES = 0.7
-MIN_CORRELATION = 0.44
+NEIGHBOURS = 6  # that each keypoint votes for
+CANDIDATES = 4  # at most: the scans that one is aligned with and compared to
+MIN_VOTES = 0.7  # of a candidate
+MIN_CORRELATION = 0.44  # of a duplicate's texture
 
 Pair = tuple[int, int]
 # Roboflow names each augmented copy of a.png like a_png.rf.HASH.jpg.
 _EXPORTED = re.compile(r"(.+?)(_(png|jpe?g|bmp|tiff?|webp|dcm))*\.rf\.[0-9a-z]+", re.IGNORECASE)
+
+
+class _Candidate(NamedTuple):
+    """Two scans that may be duplicates, the lower number first."""
+
+    first: int
+    second: int
+    is_mirrored: bool
 
 
 def find_pairs(signatures: Sequence[Signature]) -> list[Pair]:
@@ -35,8 +46,9 @@ def find_pairs(signatures: Sequence[Signature]) -> list[Pair]:
     pairs = _search(signatures, everything, among=everything)
 
     # A scan with many close copies has no other neighbours. One of them looks again, alone.
-    sets = components(len(signatures), pairs)
-    crowds = [np.flatnonzero(sets == n) for n in np.flatnonzero(np.bincount(sets) >= NEIGHBOURS)]
+    set_of = components(len(signatures), pairs)
+    large_sets = np.flatnonzero(np.bincount(set_of) >= NEIGHBOURS)
+    crowds = [np.flatnonzero(set_of == number) for number in large_sets]
     if crowds:
         hidden = {int(i) for crowd in crowds for i in crowd[1:]}
         rest = [i for i in everything if i not in hidden]
@@ -58,7 +70,11 @@ def pairs_by_name(sources: Sequence[str], labels: Sequence[str]) -> list[Pair]:
         namesakes[key].append(i)
         if match:
             exported.add(key)
-    return sorted((namesakes[key][0], i) for key in exported for i in namesakes[key][1:])
+    pairs: list[Pair] = []
+    for key in exported:
+        first, *others = namesakes[key]
+        pairs += [(first, other) for other in others]
+    return sorted(pairs)
 
 
 def _search(signatures: Sequence[Signature], scans: list[int], among: list[int]) -> list[Pair]:
@@ -67,33 +83,29 @@ def _search(signatures: Sequence[Signature], scans: list[int], among: list[int])
     owners = np.repeat(among, [len(rows) for rows in descriptors])
     if len(owners) < NEIGHBOURS:
         return []
-    cv2.setRNGSeed(0)
-    index = cv2.flann.Index(
-        np.concatenate(descriptors, dtype=np.float32), {"algorithm": 1, "trees": 2}
-    )
+    index = KeypointIndex(np.concatenate(descriptors, dtype=np.float32), owners, trees=2)
 
     def partners(i: int, searched: np.ndarray) -> list[int]:
-        """Each keypoint votes for its nearest neighbours, by how far they beat the last one."""
+        """Return the other scans that these keypoints of scan ``i`` vote for."""
         if not len(searched):
             return []
-        nearest, distances = index.knnSearch(searched.astype(np.float32), NEIGHBOURS, params={})
-        margins = 1 - distances / (distances[:, -1:] + 1e-6)
-        votes = np.bincount(owners[nearest].ravel(), margins.ravel() ** 2, len(signatures))
+        votes = index.votes(searched.astype(np.float32), NEIGHBOURS, len(signatures))
         votes[i] = 0
         return [int(j) for j in np.argsort(-votes)[:CANDIDATES] if votes[j] >= MIN_VOTES]
 
-    def candidates(i: int) -> list[tuple[int, int, bool]]:
+    def candidates(i: int) -> list[_Candidate]:
         plain = partners(i, signatures[i].strongest(SEARCHED))
         in_mirror = partners(i, signatures[i].mirror().strongest(SEARCHED_IN_MIRROR))
         found = [(j, False) for j in plain] + [(j, True) for j in in_mirror]
-        return [(min(i, j), max(i, j), is_mirrored) for j, is_mirrored in found]
+        return [_Candidate(min(i, j), max(i, j), is_mirrored) for j, is_mirrored in found]
 
-    def is_duplicate(candidate: tuple[int, int, bool]) -> bool:
-        i, j, is_mirrored = candidate
-        first = signatures[i].mirror() if is_mirrored else signatures[i]
-        return similarity(first, signatures[j]) >= MIN_CORRELATION
+    def is_duplicate(candidate: _Candidate) -> bool:
+        first, second = signatures[candidate.first], signatures[candidate.second]
+        if candidate.is_mirrored:
+            first = first.mirror()
+        return similarity(first, second) >= MIN_CORRELATION
 
     with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool, threadpool_limits(1, "blas"):
         tried = sorted({each for found in pool.map(candidates, scans) for each in found})
         confirmed = list(pool.map(is_duplicate, tried))
-    return [(i, j) for (i, j, _), holds in zip(tried, confirmed, strict=True) if holds]
+    return [(each.first, each.second) for each in compress(tried, confirmed)]
