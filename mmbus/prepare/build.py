@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -86,34 +87,53 @@ def _write(found: Listing, root: Path, flags: PrepareFlags) -> None:
     findings += patients.findings
     manifest = _grouped(scans, patients)
     manifest["site"] = [_site(scan, found) for scan in scans]
-    own = [scan.case.fold for scan in scans]
-    split = "test-only" if flags.test_only else flags.split or ("given" if any(own) else "folds")
-    folds = _folds(split, manifest, own, flags.seed)
+    own_folds = [scan.case.fold for scan in scans]
+    split = _kind_of_split(flags, own_folds)
+    folds = _folds(split, manifest, own_folds, flags.seed)
+    lesions = [lesion for scan in scans for lesion in scan.lesions]
+
+    _add_parts(manifest, folds)
+    manifest.to_csv(root / "manifest.csv", index=False)
+    table = pd.DataFrame(lesions, columns=["id", "mask", *BOX, "area", "label"])
+    table.to_csv(root / "lesions.csv", index=False)
+    info = {"split": split, "seed": flags.seed, "folds": len(folds), "sources": found.layouts}
+    write_json(root / "dataset.json", info | {"statistics": _training_statistics(scans, folds)})
+    _write_problems(root / "audit.json", findings + _group_findings(manifest), found.folders)
+    write_coco(Dataset(root), lesions)
+
+
+def _kind_of_split(flags: PrepareFlags, own_folds: list[str]) -> str:
+    if flags.test_only:
+        return "test-only"
+    if flags.split:
+        return flags.split
+    return "given" if any(own_folds) else "folds"
+
+
+def _add_parts(manifest: pd.DataFrame, folds: dict[int, np.ndarray]) -> None:
+    """Add each scan's part in every fold, and the ``fold`` that tests it: -1 if none does."""
     manifest.insert(4, "fold", -1)
     for fold, parts in folds.items():
         manifest.loc[parts == "test", "fold"] = fold
         manifest[f"part_{fold}"] = parts
-    manifest.to_csv(root / "manifest.csv", index=False)
-    lesions = [lesion for scan in scans for lesion in scan.lesions]
-    table = pd.DataFrame(lesions, columns=["id", "mask", *BOX, "area", "label"])
-    table.to_csv(root / "lesions.csv", index=False)
 
-    # Messages name files by their whole path, which for a zip is a temporary one.
-    def relative(detail: str) -> str:
-        for folder in found.folders:
+
+def _training_statistics(
+    scans: Sequence[Stored], folds: dict[int, np.ndarray]
+) -> list[dict[str, list[float]]]:
+    """Return the pixels' mean and deviation in each fold that has training scans."""
+    training = [list(compress(scans, parts == "train")) for parts in folds.values()]
+    return [statistics(members) for members in training if members]
+
+
+def _write_problems(path: Path, problems: Sequence[Problem], folders: Sequence[Path]) -> None:
+    entries = []
+    for kind, source, detail in problems:
+        # Messages name files by their whole path, which for a zip is a temporary one.
+        for folder in folders:
             detail = detail.replace(f"{folder}{os.sep}", "")
-        return detail
-
-    audit = [
-        {"kind": kind.name.lower(), "source": source, "detail": relative(detail)}
-        for kind, source, detail in findings + _group_findings(manifest)
-    ]
-    training = [[scans[i] for i in np.flatnonzero(parts == "train")] for parts in folds.values()]
-    info = {"split": split, "seed": flags.seed, "folds": len(folds), "sources": found.layouts}
-    info["statistics"] = [statistics(members) for members in training if members]
-    write_json(root / "dataset.json", info)
-    write_json(root / "audit.json", {"findings": audit})
-    write_coco(Dataset(root), lesions)
+        entries.append({"kind": kind.name.lower(), "source": source, "detail": detail})
+    write_json(path, {"findings": entries})
 
 
 def _grouped(scans: Sequence[Stored], patients: Patients) -> pd.DataFrame:
@@ -165,11 +185,10 @@ def _check_usable(found: Listing, scans: Sequence[Stored], findings: Sequence[Pr
     had_lesions = any(case.label != "normal" for case in found.cases)
     if scans and (not had_lesions or any(scan.lesions for scan in scans)):
         return
-    lines = [
-        f"{kind.heading} ({len(names)}): {listed(names)}"
-        for kind in Kind
-        if (names := [each.describe() for each in findings if each.kind is kind])
-    ]
+    lines = []
+    for kind in Kind:
+        if names := [each.describe() for each in findings if each.kind is kind]:
+            lines.append(f"{kind.heading} ({len(names)}): {listed(names)}")
     raise MmbusError("\n  ".join(["No lesion image is usable, so nothing was written.", *lines]))
 
 

@@ -48,13 +48,16 @@ def choose_columns(
     chosen = {role: names for role in roles if (names := _columns(role, table, source))}
     taken = {name for names in chosen.values() for name in names}
     # Rows about one scan, such as one for each of its masks, are no sign of a patient.
-    key = key or chosen["image"][0]
-    scans = replace(
-        table, rows=list({row[key]: row for row in reversed(table.rows)}.values())[::-1]
-    )
+    scans = _one_row_per_scan(table, key or chosen["image"][0])
     if find_patient and (patient := patient_column(scans, source, taken)):
         chosen["patient"] = [patient]
     return chosen
+
+
+def _one_row_per_scan(table: Table, key: str) -> Table:
+    """Keep each scan's first row. They come in the order of the scans' last rows."""
+    first_rows = {row[key]: row for row in reversed(table.rows)}
+    return replace(table, rows=list(reversed(first_rows.values())))
 
 
 def by_role(table: Table, chosen: dict[str, list[str]], source: Source) -> list[Row]:
@@ -66,11 +69,13 @@ def by_role(table: Table, chosen: dict[str, list[str]], source: Source) -> list[
     for sheet in table.other_sheets:
         source.note(Kind.TABLE, sheet)
     source.used.add(table.path)
+    kept = [name for name in source.choices.keep if name in table.headings]
     rows = []
     for row in table.rows:
-        kept = {name: row[name] for name in source.choices.keep if name in table.headings}
-        cells = {role: "&".join(filter(None, (row[n] for n in ns))) for role, ns in chosen.items()}
-        rows.append(Row(row.place, {f"keep:{name}": kept[name] for name in kept} | cells))
+        cells = {f"keep:{name}": row[name] for name in kept}
+        for role, names in chosen.items():
+            cells[role] = "&".join(row[name] for name in names if row[name])  # as for two masks
+        rows.append(Row(row.place, cells))
     return rows
 
 
@@ -91,6 +96,7 @@ def details_of(row: Row, source: Source) -> dict[str, str]:
 
 
 def _columns(role: str, table: Table, source: Source) -> list[str]:
+    """Return the columns of a role: the one that the user names, or else by the headings."""
     if (given := source.choices.columns.get(role)) is not None:
         source.columns_found.update({given} & set(table.headings))
         return [given] if given in table.headings else []
@@ -99,8 +105,9 @@ def _columns(role: str, table: Table, source: Source) -> list[str]:
     if role == "site":
         # The site of a lesion is no hospital: it would make two patients of a woman's two breasts.
         fitting = [name for name in fitting if not any(map(_BODY_SITE.search, table.values(name)))]
-    if role == "mask" and sum(not name[-1].isdigit() for name in fitting) <= 1:
-        return fitting
+    unnumbered = [name for name in fitting if not name[-1].isdigit()]
+    if role == "mask" and len(unnumbered) <= 1:
+        return fitting  # mask, mask_2 and mask_3 are several masks of a scan, not rivals
     fitting = [name for name in fitting if names[name] == role] or fitting
     if role == "label":
         fitting = [name for name in fitting if _holds_labels(table, name, source)] or fitting[:1]
@@ -118,6 +125,7 @@ def _holds_labels(table: Table, column: str, source: Source) -> bool:
 
 
 def _meaning(role: str, values: list[str], source: Source) -> tuple[str | None, ...]:
+    """Return what a column says, to tell whether two columns say the same in other words."""
     if role == "label":
         return tuple(map(source.labels.meaning, values))
     return tuple(endings(value)[-1] if endings(value) else "" for value in values)

@@ -43,6 +43,7 @@ class Finder:
         return self._closest(in_mask_folders or matches, name, hints)
 
     def _direct(self, name: str, listed_in: Path) -> Path | None:
+        """Take the name for a path, from the file that lists it or from the source's folder."""
         for start in (listed_in.parent, self.folder):
             for spelling in (name, unquote(name)):
                 path = Path(os.path.normpath(start / _path(spelling)))
@@ -51,7 +52,9 @@ class Finder:
         return None
 
     def _namesakes(self, name: str, index: ByPath[Path]) -> list[Path]:
-        name = name if index.matches(name) else unquote(name)
+        """Return the files whose path ends as ``name`` does, which may be written as in a URL."""
+        if not index.matches(name):
+            name = unquote(name)
         matches = index.matches(name)
         # If the folder that it names is there, a namesake in another folder is not the file.
         if (parent := _parent_name(name)) in self.folders:
@@ -72,6 +75,7 @@ class Finder:
 
 
 def _best(paths: list[Path], merit: Callable[[Path], int]) -> list[Path]:
+    """Return all paths that tie for the highest merit."""
     most = max(map(merit, paths), default=0)
     return [path for path in paths if merit(path) == most]
 

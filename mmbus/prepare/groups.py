@@ -1,6 +1,6 @@
 """Groups: the scans that must stay on one side of every split."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -16,8 +16,7 @@ def join(
     """
     links = list(pairs)
     for values in (hashes, *keys):
-        first: dict[Hashable, int] = {}
-        links += [(first.setdefault(value, i), i) for i, value in enumerate(values) if value]
+        links += _links_of_equals(values)
     numbers = components(len(hashes), links)
     names: dict[int, str] = {}
     for digest, number in sorted(zip(hashes, numbers, strict=True)):
@@ -25,8 +24,19 @@ def join(
     return [names[number] for number in numbers]
 
 
+def _links_of_equals(values: Sequence[str]) -> list[tuple[int, int]]:
+    """Link each scan to the first one with the same value, unless that is blank."""
+    first_with: dict[str, int] = {}
+    links = []
+    for scan, value in enumerate(values):
+        if value:
+            links.append((first_with.setdefault(value, scan), scan))
+    return links
+
+
 def components(count: int, links: Sequence[tuple[int, int]]) -> np.ndarray:
     """Number ``count`` scans so that those which a chain of links joins share a number."""
     ends = np.array(links, int).reshape(-1, 2).T
     graph = coo_array((np.ones(len(links)), ends), shape=(count, count))
-    return connected_components(graph, directed=False)[1]
+    _, numbers = connected_components(graph, directed=False)
+    return numbers

@@ -37,11 +37,17 @@ class Listing:
             raise MmbusError(f"Cannot read {path}: it is not UTF-8 text.") from error
         known = [case.source for case in self.cases] + [each.source for each in self.findings]
         index = ByPath((source, source) for source in dict.fromkeys(known))
-        matches = {(row, name): index.matches(name) for row, name in enumerate(names, 1) if name}
-        unclear = [f"{name} (row {row})" for (row, name), m in matches.items() if len(m) != 1]
+        gone, unclear = set(), []
+        for row, name in enumerate(names, 1):
+            if not name:
+                continue
+            matches = index.matches(name)
+            if len(matches) == 1:
+                gone.add(matches[0])
+            else:
+                unclear.append(f"{name} (row {row})")
         if unclear:
             raise MmbusError(f"These lines of {path.name} name no single image: {listed(unclear)}")
-        gone = {source for (source,) in matches.values()}
         self.findings += [Problem(Kind.EXCLUDED, c.source) for c in self.cases if c.source in gone]
         self.cases = [case for case in self.cases if case.source not in gone]
 
@@ -55,13 +61,11 @@ def listing(paths: Sequence[Path], layout: str | None, choices: Choices) -> Iter
             source = stack.enter_context(opened(path, choices))
             kind, cases = read_cases(source, layout)
             name = path.resolve().name if path.is_dir() else path.stem
-            name = f"{name}-{number}" if name in merged.layouts else name
+            if name in merged.layouts:
+                name = f"{name}-{number}"
             prefix = f"{name}/" if len(paths) > 1 else ""
-            for case in cases if prefix else []:
-                case.source = prefix + case.source
-                case.details["collection"] = name
-                if case.patient and kind in _PUBLISHED:
-                    case.patient = f"{kind}:{case.patient}"
+            if prefix:
+                _keep_apart(cases, name, kind)
             merged.cases += cases
             merged.findings += [f._replace(source=prefix + f.source) for f in source.findings]
             merged.layouts[name] = kind
@@ -70,6 +74,15 @@ def listing(paths: Sequence[Path], layout: str | None, choices: Choices) -> Iter
         _check_columns(choices, columns_found)
         _unify_sites(merged.cases)
         yield merged
+
+
+def _keep_apart(cases: Sequence[Case], name: str, layout: str) -> None:
+    """Mark the cases of one source, so that no file or patient is taken for another source's."""
+    for case in cases:
+        case.source = f"{name}/{case.source}"
+        case.details["collection"] = name
+        if case.patient and layout in _PUBLISHED:
+            case.patient = f"{layout}:{case.patient}"
 
 
 def _unify_sites(cases: Sequence[Case]) -> None:

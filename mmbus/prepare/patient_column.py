@@ -1,6 +1,7 @@
 """Which column of a table names the patient. A wrong choice puts a patient in two folds."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection
 
 from mmbus.data.folds import MIN_GROUPS
@@ -13,8 +14,10 @@ from mmbus.prepare.source import Source
 _ID = r"(id|ids|uid|no|nr|n|num|number|code|key|index|idx|identifier|ref|name|hash|pseudonym)"
 _ANON = r"(anon[a-z]*|pseudo[a-z]*|unique|original|new|hospital|study|de)"
 _PERSON = r"(pa[tcz]i[eë]nt(e|s|in|en)?|(pat|pt)(?=_?(id|n|c))|subj(ect)?|participant|person|woman)"
+# Headings that name the patient for certain, such as patient_id, id_paciente and anon_subject.
 _PATIENT = re.compile(rf"({_ANON}_?|{_ID}_(de_|of_)?)?{_PERSON}(_?({_ID}|{_ANON}))*|mrn|p_?id")
 _CASE = re.compile(rf"case(_?{_ID})?")
+# Headings of other ids, which might stand for the patient.
 _GROUPING = re.compile(
     rf"(.*_)?{_ID}|.*[a-z]{{3}}id|study|exam(ination)?|accession|record|lesion|nodule|video|group"
     r"|pat|pt"
@@ -25,7 +28,7 @@ _NOT_PEOPLE = re.compile(
     r"class|categor|label|site|device|scanner|probe|hospital|cent(er|re)|frame|slice|view|fold"
     r"|reader|rater|annotator|solid|valid|fluid"
 )
-_CODE = re.compile(r"[^\W\d]+[-_ ]?\d+")
+_CODE = re.compile(r"[^\W\d]+[-_ ]?\d+")  # a value such as P-012
 _IDENTIFYING = re.compile(r"name|mrn")
 
 
@@ -48,7 +51,7 @@ def patient_column(table: Table, source: Source, taken: Collection[str]) -> str 
     free = [name for name in table.headings if name not in taken and any(table.values(name))]
     named = [name for name in free if names_patients(column_name(table.headings[name]))]
     if named:
-        chosen = min(named, key=identifies)
+        chosen = min(named, key=identifies)  # an id rather than a name, if there is one
         rivals = named
     else:
         chosen = next(filter(_CASE.fullmatch, free), "")
@@ -79,19 +82,21 @@ def _could_group(name: str, values: list[str]) -> bool:
 
 
 def _joins_more(table: Table, rival: str, chosen: str) -> bool:
-    first: dict[str, object] = {}
+    """Whether one value of the ``rival`` column has several patients of the ``chosen`` one."""
+    patients_of: dict[str, set[object]] = defaultdict(set)
     for number, row in enumerate(table.rows):
-        patient = row[chosen] if chosen and row[chosen] else number
-        if row[rival] and first.setdefault(row[rival], patient) != patient:
-            return True
-    return False
+        if row[rival]:
+            patient = row[chosen] if chosen else ""
+            patients_of[row[rival]].add(patient or number)  # a row without a patient is its own
+    return any(len(patients) > 1 for patients in patients_of.values())
 
 
 def _check_filled(table: Table, column: str) -> None:
     """Merged cells, and tables that name each patient once, leave the rows below blank."""
     values = table.values(column)
     filled = [value for value in values if value]
-    if values[0] and len(set(filled)) == len(filled) < len(values):
+    each_named_once = len(set(filled)) == len(filled)
+    if values[0] and each_named_once and len(filled) < len(values):
         blank = [row.place for row in table.rows if not row[column]]
         raise MmbusError(
             f"{table.headings[column]} is blank in {listed(blank[:3])}, which could mean the "

@@ -34,25 +34,21 @@ def identify(cases: Sequence[Case], choice: str | None, test_only: bool) -> Pati
     tags = [_tag(case, choice) for case in cases]
     tagged = _within_sites(tags, sites)
 
-    # A table's name for a patient may be the very tag that must not be stored. Unlike a hash, a
-    # running number can't be traced back by guessing.
-    pseudonyms: dict[str, str] = {}
-    for case, name, tag in zip(cases, named, tagged, strict=True):
-        if tag or (name and case.patient_is_secret):
-            prefix = "dicom" if tag else "patient"
-            pseudonyms.setdefault(name or tag, f"{prefix}-{len(pseudonyms) + 1:04d}")
+    pseudonyms = _pseudonyms(cases, named, tagged)
 
     first_spelling: dict[str, str] = {}
     shown, findings = [], []
     for case, plain, name, tag in zip(cases, ids, named, tagged, strict=True):
         spelling = first_spelling.setdefault(name, case.patient)
-        site = f"{case.details['site']}:" if name != plain else ""
+        recurs_at_other_site = name != plain
+        site = f"{case.details['site']}:" if recurs_at_other_site else ""
         shown.append(pseudonyms.get(name or tag, site + spelling))
         if case.patient != spelling:
             findings.append(Problem(Kind.SPELLING, case.source, shown[-1]))
 
     if placeholder := _placeholder_tag(tags, choice):
-        if len({name for name, each in zip(named, tags, strict=True) if name and each}) > 1:
+        names_under_it = {name for name, tag in zip(named, tags, strict=True) if name and tag}
+        if len(names_under_it) > 1:  # the table tells them apart, so the tag can be dropped
             tagged = [""] * len(cases)
             findings.append(Problem(Kind.ONE_TAG, placeholder))
         elif not test_only:
@@ -64,11 +60,26 @@ def identify(cases: Sequence[Case], choice: str | None, test_only: bool) -> Pati
     return Patients(named, tagged, shown, findings)
 
 
+def _pseudonyms(cases: Sequence[Case], named: list[str], tagged: list[str]) -> dict[str, str]:
+    """Number the patients whose keys must not be stored: DICOM tags, and people's names.
+
+    A table's name for a patient with a tag may be that very tag, so it is replaced too. Unlike a
+    hash, a running number can't be traced back by guessing.
+    """
+    pseudonyms: dict[str, str] = {}
+    for case, name, tag in zip(cases, named, tagged, strict=True):
+        if tag or (name and case.patient_is_secret):
+            prefix = "dicom" if tag else "patient"
+            pseudonyms.setdefault(name or tag, f"{prefix}-{len(pseudonyms) + 1:04d}")
+    return pseudonyms
+
+
 def patient_key(text: str) -> str:
     """Return what is the same in ``P-001``, ``p 1`` and ``P1``."""
     if re.fullmatch(r"[1-9]\d{0,2}([,. ]\d{3})+", text):  # a spreadsheet's 1,002
         text = re.sub(r"\D", "", text)
-    return " ".join(re.sub(r"^0+(?=\d)", "", word) for word in words(text)) or text
+    without_leading_zeros = [re.sub(r"^0+(?=\d)", "", word) for word in words(text)]
+    return " ".join(without_leading_zeros) or text
 
 
 def _within_sites(keys: list[str], sites: list[str]) -> list[str]:
@@ -76,9 +87,9 @@ def _within_sites(keys: list[str], sites: list[str]) -> list[str]:
     seen_at = defaultdict(set)
     for key, site in zip(keys, sites, strict=True):
         seen_at[key].add(site)
+    recurring = {key for key, seen in seen_at.items() if key and len(seen) > 1 and "" not in seen}
     return [
-        f"{site}/{key}" if key and len(seen_at[key]) > 1 and "" not in seen_at[key] else key
-        for key, site in zip(keys, sites, strict=True)
+        f"{site}/{key}" if key in recurring else key for key, site in zip(keys, sites, strict=True)
     ]
 
 
@@ -102,4 +113,6 @@ def _placeholder_tag(tags: list[str], choice: str | None) -> str | None:
     counts = Counter(filter(None, tags))
     if len(counts) != 1 or counts.total() <= max(1, len(tags) / 2) or choice in DICOM_TAGS:
         return None
-    return next(iter(counts)).partition(":")[0]
+    (tag,) = counts
+    name, _, _ = tag.partition(":")
+    return name

@@ -47,17 +47,25 @@ def _read(source: Source, path: Path) -> Table | None:
 
 
 def _key_column(table: Table, by_path: ByPath[Case], source: Source) -> str | None:
-    """Return the column that names the most scans, if most of its cells name one."""
-    named = [name for name in table.headings if has_role("image", [name], source)]
-    for columns in (named, list(table.headings)):
-        found = {name: set(filter(by_path.matches, table.values(name))) for name in columns}
-        for name in sorted(found, key=lambda name: -len(found[name]))[:1]:
-            if found[name] and (named or 2 * len(found[name]) > len(set(table.values(name)))):
-                return name
+    """Return the column that names the most scans.
+
+    One whose heading says that it holds images is preferred. Without such a heading in the table,
+    most of a column's cells must name a scan.
+    """
+    image_columns = [name for name in table.headings if has_role("image", [name], source)]
+    for columns in (image_columns, list(table.headings)):
+        counts = {name: len(set(filter(by_path.matches, table.values(name)))) for name in columns}
+        if not any(counts.values()):
+            continue
+        best = max(counts, key=lambda name: counts[name])
+        mostly_scans = 2 * counts[best] > len(set(table.values(best)))
+        if image_columns or mostly_scans:
+            return best
     return None
 
 
 def _add(source: Source, table: Table, key: str, by_path: ByPath[Case], had_patients: bool) -> None:
+    """Copy each row's patient and details to the case that its ``key`` column names."""
     chosen = choose_columns(table, source, DETAILS, key, find_patient=not had_patients)
     if not chosen and not set(source.choices.keep) & set(table.headings):
         return

@@ -15,7 +15,7 @@ LONG_SIDE = 192
 SQUARE_SIDE = 128
 MAX_MATCHES = 80
 MIN_MATCHES = 5
-MIN_OVERLAP = 0.3
+MIN_OVERLAP = 0.3  # as a share of the smaller scan
 MAX_ZOOM = 3.0
 
 
@@ -40,11 +40,12 @@ class Signature:
         points, descriptors = find_keypoints(reduced)
         square_points, square_descriptors = find_keypoints(square)
         stretch = np.array(reduced.shape[::-1], np.float32) / SQUARE_SIDE
+        ranks = np.concatenate([np.arange(len(points)), np.arange(len(square_points))])
         return cls(
             texture=_texture(reduced),
             points=np.concatenate([points, (square_points + 0.5) * stretch - 0.5]),
             descriptors=np.concatenate([descriptors, square_descriptors]).round().astype(np.uint8),
-            ranks=np.r_[: len(points), : len(square_points)].astype(np.uint16),
+            ranks=ranks.astype(np.uint16),
         )
 
     def mirror(self) -> "Signature":
@@ -83,13 +84,14 @@ def _matches(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndar
     Each gets one match at most: a repeated calliper dot must not collapse the transform.
     """
     a, b = first.astype(np.float32), second.astype(np.float32)
-    distances = a @ (-2 * b.T)
+    distances = a @ (-2 * b.T)  # squared, once the two lines below have added to it
     distances += np.square(a).sum(1)[:, None]
     distances += np.square(b).sum(1)
-    nearest = distances.argmin(1)
-    rows = np.flatnonzero(distances.argmin(0)[nearest] == np.arange(len(a)))
-    rows = rows[np.argsort(distances[rows, nearest[rows]], kind="stable")[:MAX_MATCHES]]
-    return rows, nearest[rows]
+    nearest_in_b, nearest_in_a = distances.argmin(axis=1), distances.argmin(axis=0)
+    in_a = np.flatnonzero(nearest_in_a[nearest_in_b] == np.arange(len(a)))
+    in_b = nearest_in_b[in_a]
+    closest = np.argsort(distances[in_a, in_b], kind="stable")[:MAX_MATCHES]
+    return in_a[closest], in_b[closest]
 
 
 def _correlation(first: np.ndarray, second: np.ndarray, transform: np.ndarray) -> float:
