@@ -34,12 +34,14 @@ def by_scan(
             yield image, names.find(image), found
         else:
             scans = numbered.get(image, [])
-            yield f"image_id {image}", scans[0] if len(scans) == 1 else None, found
+            record = scans[0] if len(scans) == 1 else None
+            yield f"image_id {image}", record, found
 
 
 def _numbered(
     numbers: list[int], records: Sequence[Record], image_ids: str | None
 ) -> dict[int, list[Record]]:
+    """Return the scans that each number stands for. Raise if it can be read in both ways."""
     as_ids = {number: [record] for number, record in enumerate(records, 1)}
     as_names: dict[int, list[Record]] = {}
     for record in records:
@@ -56,9 +58,8 @@ def _numbered(
     if not are_ids:
         return as_names
     for number in numbers:
-        by_id, by_name = (
-            [record.source for record in reading.get(number, [])] for reading in (as_ids, as_names)
-        )
+        by_id = [record.source for record in as_ids[number]]
+        by_name = [record.source for record in as_names.get(number, [])]
         if by_name and by_name != by_id:
             raise MmbusError(
                 f"image_id {number} is {by_id[0]} in the data set's coco/ files, but it is also "

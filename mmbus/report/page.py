@@ -39,7 +39,7 @@ def render(path: Path, template: str, **content: Any) -> None:
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    pages.filters.update(svg=lambda text: _data("image/svg+xml", text.encode()), jpeg=_jpeg)
+    pages.filters.update(svg=_svg, jpeg=_jpeg)
     with staged(path) as draft:
         page = pages.get_template(template).stream(version=mmbus.__version__, **content)
         page.dump(str(draft), "utf-8", "backslashreplace")
@@ -57,18 +57,22 @@ def describe_split(dataset: Dataset) -> str:
         f"(seed {seed}). {validation}",
         "site": f"Each fold tests one site: {tested}. {validation}",
         "paper": f"They were split 85/15 at random (seed {seed}), as in the D-Faster R-CNN paper. "
-        "Duplicates cross from training to test, so the figures are too high.",
+        "Duplicates cross from training to test, so the metrics are too high.",
         "given": "The source's own folds were kept, and no group crosses them.",
         "test-only": "They are for testing only.",
     }[dataset.info["split"]]
     return f"{scans} once each patient, and duplicates found from the pixels, count as one. {how}"
 
 
+def _svg(text: str) -> str:
+    return _data_url("image/svg+xml", text.encode())
+
+
 def _jpeg(picture: np.ndarray) -> str:
     encoded = io.BytesIO()
     Image.fromarray(picture).save(encoded, "JPEG", quality=85, subsampling=0)
-    return _data("image/jpeg", encoded.getvalue())
+    return _data_url("image/jpeg", encoded.getvalue())
 
 
-def _data(kind: str, content: bytes) -> str:
+def _data_url(kind: str, content: bytes) -> str:
     return f"data:{kind};base64,{base64.b64encode(content).decode()}"
