@@ -76,7 +76,7 @@ def read(path: Path) -> Iterator[Scan]:
         raise MmbusError(f"Cannot read {path}: it has {channels} channels, and is not grey or RGB")
     pictures = np.ascontiguousarray(slices[..., 0] if channels == 1 else slices[..., :3])
     width_mm, height_mm = volume.spacing.tolist()
-    is_calibrated = not any(np.allclose(volume.spacing, mm, rtol=1e-3) for mm in _UNCALIBRATED)
+    is_calibrated = not np.isclose(width_mm, _UNCALIBRATED, rtol=1e-3).any()
     regions = [Region.everywhere(width_mm, height_mm)] if is_calibrated else []
     for number, pixels in enumerate(frames_to_8_bits(lambda: iter(pictures), count)):
         frame = number if count > 1 else None
