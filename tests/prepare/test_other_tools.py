@@ -94,13 +94,15 @@ def test_yolo(folder, read):
         read(labels=["0=malignant", "1=benign"])
 
 
-def test_one_class_takes_its_diagnosis_from_folders_or_has_none(folder, read):
+def test_one_class_takes_its_diagnosis_from_folders_or_a_table(folder, read):
     write(folder, {"classes.txt": "tumor\n", "malignant/a.png": None, "other/b.png": None})
     write(folder, dict.fromkeys(["malignant/a.txt", "other/b.txt"], "0 0.2 0.3 0.2 0.4"))
     assert read()[0] == {
         "malignant/a.png": ("malignant", [("malignant", LEFT)]),
         "other/b.png": ("lesion", [("lesion", LEFT)]),
     }
+    write(folder, {"pathology.csv": "image,diagnosis\nb.png,Benign"})
+    assert read()[0]["other/b.png"] == ("benign", [("benign", LEFT)])
 
 
 @pytest.mark.parametrize("ending", [".png", ".nii.gz"])
