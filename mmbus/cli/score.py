@@ -9,7 +9,9 @@ from mmbus.cli.flags import add_scoring_arguments, fill
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", type=Path, help="a prepared data set")
     parser.add_argument(
-        "predictions", type=Path, help="mmbus's JSON, COCO results, or a folder of masks"
+        "predictions",
+        type=Path,
+        help="mmbus's JSON, COCO results, or a folder of masks or YOLO labels",
     )
     add_scoring_arguments(parser)
     parser.add_argument(
