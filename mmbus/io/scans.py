@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 
 from mmbus.errors import MmbusError
-from mmbus.io import dicom, images, volumes
+from mmbus.io import dicom, images, video, volumes
 from mmbus.io.images import Scan
 
-SUFFIXES = images.SUFFIXES | dicom.SUFFIXES | volumes.SUFFIXES
+SUFFIXES = images.SUFFIXES | dicom.SUFFIXES | video.SUFFIXES | volumes.SUFFIXES
 _FEWEST_LEVELS = 4
 _logger = logging.getLogger(__name__)
 
@@ -36,6 +36,8 @@ def read_frames(path: Path) -> Iterator[Scan]:
 
 
 def _decode(path: Path) -> Iterator[Scan]:
+    if path.suffix.lower() in video.SUFFIXES:
+        return video.read(path)
     if volumes.is_volume(path):
         return volumes.read(path)
     return dicom.read(path) if dicom.is_dicom(path) else images.read(path)

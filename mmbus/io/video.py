@@ -34,14 +34,14 @@ def decode(file: IO[bytes]) -> Iterator[tuple[np.ndarray, float]]:
             if not container.streams.video:
                 raise ValueError("it holds no video")
             stream = container.streams.video[0]
-            check_size(stream.width, stream.height)
+            check_size(stream.codec_context.width, stream.codec_context.height)
             for packet in container.demux(stream):
                 end = max(end, (packet.pts or packet.dts or 0) + (packet.duration or 0))
                 for frame in packet.decode():
                     yield _upright(frame, float(stream.sample_aspect_ratio or 1))
                     count += 1
             is_whole = count > 0 and _reaches_end(stream, end)
-    except av.FFmpegError as error:
+    except (av.FFmpegError, OSError) as error:
         if not count:
             raise ValueError("it is not a video, or is cut short") from error
         raise ValueError(f"it is damaged or cut short, after {count} frames") from error
