@@ -59,10 +59,16 @@ def _is_gap(lines: np.ndarray) -> bool:
 
 
 def _breaks_tissue(grey: np.ndarray, end: int, start: int) -> bool:
-    """Whether the texture does not go on across a seam, as it does past a calliper's line."""
+    """Whether the texture stops at a seam. It goes on past a shadow's edge or a calliper's line.
+
+    Columns are compared right at the seam, and one further out, in case a line is two wide.
+    """
     if start - end > MAX_LINE:
         return False
-    before, after = end - 2, start + 1
+    return _are_unrelated(grey, end - 1, start) and _are_unrelated(grey, end - 2, start + 1)
+
+
+def _are_unrelated(grey: np.ndarray, before: int, after: int) -> bool:
     shifts = (-30, -24, -18, 18, 24, 30)
     usual = np.median([_likeness(grey, before + shift, after + shift) for shift in shifts])
     return bool(_likeness(grey, before, after) < max(usual / 2, CHANCE))
