@@ -149,8 +149,11 @@ def is_dataset(path: Path) -> bool:
 
 
 def find_records(images: Sequence[str]) -> list[Record]:
-    """Return the records of image files that lie in prepared data sets."""
+    """Return the records of image files that lie in prepared data sets.
+
+    The file of a screen's area, such as ``benign_1.0.png``, gives the record of the screen.
+    """
     paths = [Path(image).absolute() for image in images]
     datasets = {root: Dataset(root) for root in {path.parents[1] for path in paths}}
     records = {(root, r.id): r for root, dataset in datasets.items() for r in dataset.records}
-    return [records[path.parents[1], path.stem] for path in paths]
+    return [records[path.parents[1], path.name.partition(".")[0]] for path in paths]

@@ -9,6 +9,7 @@ import numpy as np
 from mmengine.dataset import BaseDataset
 from mmengine.logging import print_log
 
+from mmbus.data.crops import crop
 from mmbus.data.dataset import CLASSES, LABELS, Record
 from mmbus.data.folds import deal
 from mmbus.data.labels import UNDIAGNOSED
@@ -88,7 +89,25 @@ class ScanDataset(BaseDataset):
             f"{'' if self.normals else ' (the normal ones are left out)'}",
             "current",
         )
-        return self.describe_all([r for r in records if self.normals or r.label != "normal"])
+        scans = self.describe_all([r for r in records if self.normals or r.label != "normal"])
+        by_id = {record.id: record for record in records}
+        return [area for scan in scans for area in self._areas(scan, by_id[scan["img_id"]])]
+
+    def _areas(self, scan: dict[str, Any], record: Record) -> list[dict[str, Any]]:
+        """A screen is loaded as its scan areas, each of which is a file of its own.
+
+        A dual view often shows one lesion twice and has it drawn once. So of a screen with a
+        lesion, the areas without one are not trained on.
+        """
+        if not record.areas:
+            return [scan]
+        screen = {"mask_paths": scan["mask_paths"], "screen_shape": (record.height, record.width)}
+        areas = []
+        for number, area in enumerate(record.areas):
+            shown = crop(record, number)
+            if self.test_mode or shown.lesions or not record.lesions:
+                areas.append(self.describe(shown) | screen | {"area": tuple(area)})
+        return areas
 
     def needs_diagnoses(self) -> bool:
         """Any model can be tested without them, since the metrics pass over what is not known."""

@@ -1,14 +1,17 @@
 """Registered metrics: thin wrappers over the plain functions."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from mmengine.evaluator import BaseMetric, Evaluator
 
+from mmbus.data.crops import crop_number
 from mmbus.data.dataset import Record, find_records
 from mmbus.evaluation import calibration, scorer
 from mmbus.evaluation.bootstrap import Task, plain
+from mmbus.findings.combining import combine
 from mmbus.findings.predictions import Prediction
 from mmbus.findings.samples import to_prediction
 from mmbus.findings.serialiser import write_predictions
@@ -44,8 +47,7 @@ class ScanMetric(BaseMetric):
         ]
 
     def compute_metrics(self, results: list[tuple[str, Prediction]]) -> dict[str, float]:
-        records = find_records([path for path, _ in results])
-        predictions = [prediction for _, prediction in results]
+        records, predictions = _per_scan(results)
         if self.out_dir:
             write_predictions(Path(self.out_dir), records, predictions)
             self.written = records, predictions
@@ -69,6 +71,20 @@ class ScanMetric(BaseMetric):
     def summarise(self, task: Any) -> dict[str, float]:
         figures = plain(task)
         return {name: figures[name] for name in self.names}
+
+
+def _per_scan(results: list[tuple[str, Prediction]]) -> tuple[list[Record], list[Prediction]]:
+    """A screen was loaded as its areas. Their predictions become one, in the screen's pixels."""
+    records = find_records([path for path, _ in results])
+    scans, parts = {}, defaultdict(list)
+    for record, (path, prediction) in zip(records, results, strict=True):
+        scans[record.image] = record
+        parts[record.image].append((record.scan_areas[crop_number(path) or 0], prediction))
+    predictions = [
+        combine(parts[image], (record.height, record.width)) if record.areas else parts[image][0][1]
+        for image, record in scans.items()
+    ]
+    return list(scans.values()), predictions
 
 
 @register("METRICS")

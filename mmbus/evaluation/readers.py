@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from pycocotools import mask as rle
 
+from mmbus.data.crops import shown_files
 from mmbus.data.dataset import CLASSES, Dataset, Record
 from mmbus.data.lesion_masks import LesionMask
 from mmbus.data.lesions import Lesion
@@ -89,7 +90,7 @@ def read_predictions(path: Path, dataset: Dataset, image_ids: str | None = None)
             "Predictions that are not of their scan's size": resized,
         }
     )
-    images = {record.hash: record.image for record in dataset.records if record.id in by_id}
+    images = {each.hash: shown_files(each)[0] for each in dataset.records if each.id in by_id}
     training_scans = TrainingScans.read(description).with_shipped_fingerprints()
     return Predictions(
         by_id,

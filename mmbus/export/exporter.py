@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from mmbus.data.crops import shown_files
 from mmbus.data.dataset import Dataset, is_dataset
 from mmbus.data.phantoms import phantom
 from mmbus.export.adapters import Graph, Job, graphs_of
@@ -65,7 +66,7 @@ def _scans(model: CheckpointModel, flags: ExportFlags, part: str, count: int) ->
         return []
     records = Dataset(root).part(model.provenance["fold"] or 0, part)
     picks = np.unique(np.linspace(0, len(records) - 1, count).astype(int))
-    return [to_bgr(read_scan(records[i].image)) for i in picks]
+    return [to_bgr(read_scan(shown_files(records[i])[0])) for i in picks]
 
 
 def _trace(graph: Graph, scan: np.ndarray, path: Path) -> None:

@@ -45,6 +45,9 @@ def _data_set(folder: Path, index: Index) -> list[str]:
     parts = ("train", "val", "test")
     coco = [f"coco/fold{fold}_{part}.json" for fold in range(index["folds"]) for part in parts]
     images = _column(folder / "manifest.csv", "image")
+    scans = {Path(image).stem for image in images}
+    crops = _matching(folder, "areas/*.[0-9]*.png")
+    images += [crop for crop in crops if Path(crop).name.partition(".")[0] in scans]
     return images + _column(folder / "lesions.csv", "mask") + coco
 
 

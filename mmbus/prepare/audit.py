@@ -29,6 +29,8 @@ class Kind(Enum):
     OUTLINE = "Masks that are outlines", "filled"
     CLASS_VALUES = "Values that give the class in masks", "held against each label"
     SEVERAL = "Masks with separate lesions", "split into one mask each"
+    SCREEN = "Screens, dual views and very wide scans", "a model sees each scan area apart"
+    OUTSIDE = "Lesions that reach outside the scan area", "a model does not see that part"
     UNANNOTATED = "Images without annotations", "taken as normal"
     NO_DIAGNOSIS = "Lesion images without a diagnosis", "kept, for segmenters; see --labels"
     NO_PATIENT = "Images without a patient, where others have one", "grouped by their pixels only"

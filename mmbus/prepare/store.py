@@ -1,5 +1,6 @@
 """Copy the sound cases into a data set's folder."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,17 +14,21 @@ from unicodedata import normalize
 import cv2
 import numpy as np
 
+from mmbus.data.areas.area import Area
+from mmbus.data.areas.finder import find_areas
+from mmbus.data.crops import crop_file
 from mmbus.data.dataset import BOX
 from mmbus.data.rle import encode_mask
 from mmbus.io.images import pixel_hash, write_png
 from mmbus.io.scans import Scan, stem
 from mmbus.io.spacing import spacing_at
-from mmbus.prepare.audit import Fault, Problem
+from mmbus.prepare.audit import Fault, Kind, Problem
 from mmbus.prepare.cases import Case, Outline
 from mmbus.prepare.checks import read_case
 from mmbus.prepare.signatures import Signature
 
 _LONGEST_ID = 100
+_INSIDE = 0.9  # the share of a lesion's box that should lie within the scan areas
 
 
 @dataclass
@@ -75,10 +80,27 @@ def _store(root: Path, case: Case, name: str) -> tuple[Stored | None, list[Probl
         {"id": name} | _store_lesion(root, f"masks/{name}.{number}.png", outline)
         for number, outline in enumerate(outlines)
     ]
-    mean, std = (np.broadcast_to(values.ravel(), 3) for values in cv2.meanStdDev(pixels))
+    areas = find_areas(pixels, scan.regions)
+    if areas != [Area.whole(pixels.shape)]:
+        row["scan_areas"] = json.dumps(areas)
+        remarks += _area_remarks(case, areas, outlines)
+        for number, area in enumerate(areas):
+            write_png(crop_file(root, name, number), pixels[area.window])
+    shown = pixels[Area.around(areas).window]
+    mean, std = (np.broadcast_to(values.ravel(), 3) for values in cv2.meanStdDev(shown))
     sums = np.stack([mean, std**2 + mean**2]) * width * height
-    signature = Signature.of(pixels)
+    signature = Signature.of(shown)
     return Stored(case, row, lesions, signature, sums), remarks
+
+
+def _area_remarks(case: Case, areas: list[Area], outlines: Sequence[Outline]) -> list[Problem]:
+    sizes = ", ".join(f"{area.width}×{area.height} at {area.x1}, {area.y1}" for area in areas)
+    remarks = [Problem(Kind.SCREEN, case.source, sizes)]
+    for outline in outlines:
+        box = Area.around([outline.box or []])
+        if sum(area.overlap(box) for area in areas) < _INSIDE * box.size:
+            remarks.append(Problem(Kind.OUTSIDE, case.source, outline.name))
+    return remarks
 
 
 def _store_lesion(root: Path, path: str, outline: Outline) -> dict[str, Any]:

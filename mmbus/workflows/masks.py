@@ -3,9 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
+from mmbus.data.crops import shown_files
+from mmbus.data.dataset import Record
 from mmbus.datasets.locate import open_dataset
 from mmbus.datasets.stage_masks import INDEX, default_folder
 from mmbus.errors import MmbusError
+from mmbus.findings.combining import combine
 from mmbus.findings.decoding import decide
 from mmbus.inference.backends.checkpoint import CheckpointModel
 from mmbus.io.files import write_json
@@ -31,15 +36,13 @@ def make_masks(
     target = OutputFolder(out, STAGE_MASKS, overwrite)
 
     records = [record for record in dataset.records if record.label != "normal"]
-    images = {record.hash: record.image for record in records}
+    images = {record.hash: shown_files(record)[0] for record in records}
     seen = [model.trained_on.hashes_with_copies(images) for model in models]
     with target.writing() as draft:
         scans = {}
         for record in records:
             maker = next((i for i, hashes in enumerate(seen) if not record.twins & hashes), 0)
-            mask = decide(models[maker](to_bgr(read_scan(record.image)))).mask
-            if mask is None:
-                raise MmbusError(f"{models[maker].path} is not a segmentation model.")
+            mask = _segment(models[maker], record)
             name = f"{record.id}.png"
             write_png(draft / name, mask)
             scans[record.hash] = {"mask": name, "model": maker, "empty": not mask.any()}
@@ -49,3 +52,12 @@ def make_masks(
         ]
         write_json(draft / INDEX, {"models": makers, "scans": scans})
     return out
+
+
+def _segment(model: CheckpointModel, record: Record) -> np.ndarray:
+    found = [decide(model(to_bgr(read_scan(file)))) for file in shown_files(record)]
+    parts = list(zip(record.scan_areas, found, strict=True))
+    mask = combine(parts, (record.height, record.width)).mask
+    if mask is None:
+        raise MmbusError(f"{model.path} is not a segmentation model.")
+    return mask

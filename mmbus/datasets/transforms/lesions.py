@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from mmcv.transforms import BaseTransform
 
+from mmbus.data.areas.area import Area
 from mmbus.data.framing import lesion_input
 from mmbus.errors import MmbusError
 from mmbus.io.masks import read_union
@@ -15,13 +16,19 @@ KINDS = ("mask", "masked", "crop")
 
 @register("TRANSFORMS")
 class LoadLesionMask(BaseTransform):
-    """Reads ``mask_paths``, or takes a given ``lesion_mask``. Adds ``gt_seg_map``, of 0 and 1."""
+    """Reads ``mask_paths``, or takes a given ``lesion_mask``. Adds ``gt_seg_map``, of 0 and 1.
+
+    The masks of a screen have its ``screen_shape``, and are cut to the ``area`` that ``img`` shows.
+    """
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         mask = results.pop("lesion_mask", None)
         if mask is None and "mask_paths" not in results:
             raise MmbusError("Stage 2 needs a mask. Load the whole UCapsNet, which makes one.")
-        if mask is None:
+        if mask is None and "area" in results:
+            whole = read_union(results["mask_paths"], results["screen_shape"])
+            mask = whole[Area(*results["area"]).window]
+        elif mask is None:
             mask = read_union(results["mask_paths"], results["ori_shape"])
         results["gt_seg_map"] = mask.astype(np.uint8)
         results["seg_fields"] = ["gt_seg_map"]

@@ -6,6 +6,7 @@ from typing import Any
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
+from mmbus.data.crops import crop, crop_number
 from mmbus.data.dataset import find_records
 from mmbus.engine.metrics import scan_metrics
 from mmbus.findings.predictions import Prediction
@@ -33,12 +34,14 @@ class OverlayHook(Hook):
         self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = ()
     ) -> None:
         for sample, prediction in zip(outputs, _predictions(runner, outputs), strict=True):
-            record = self.records[sample.img_path]
+            record, name = self.records[sample.img_path], Path(sample.img_path).stem
+            if (number := crop_number(sample.img_path)) is not None:
+                record = crop(record, number)
             picture = draw_comparison(record, prediction)
             if self.out_dir:
-                write_png(Path(self.out_dir, f"{record.id}.png"), picture)
+                write_png(Path(self.out_dir, f"{name}.png"), picture)
             if self.show:
-                runner.visualizer.show(picture, record.id, self.wait_time)
+                runner.visualizer.show(picture, name, self.wait_time)
 
 
 def _predictions(runner: Runner, outputs: Any) -> list[Prediction]:

@@ -93,4 +93,5 @@ def _scans(dataset: Any) -> list[dict[str, Any]]:
 
 
 def _images(scans: list[dict[str, Any]]) -> dict[str, Path]:
-    return {scan["hash"]: Path(scan["img_path"]) for scan in scans}
+    """A screen is recognised by its first area."""
+    return {scan["hash"]: Path(scan["img_path"]) for scan in reversed(scans)}
