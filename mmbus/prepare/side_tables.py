@@ -1,14 +1,16 @@
-"""Tables beside class folders or COCO JSON, which say whose each scan is."""
+"""Tables beside another layout, which say whose each scan is, and may give its diagnosis."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from mmbus.data.labels import UNDIAGNOSED
 from mmbus.errors import MmbusError
 from mmbus.io import tables
 from mmbus.io.names import ByPath
 from mmbus.io.tables import Table, column_name
 from mmbus.prepare.audit import Kind
-from mmbus.prepare.cases import Case
+from mmbus.prepare.cases import AS_DRAWN, Case
 from mmbus.prepare.choices import BY_FOLDER, NO_PATIENT
 from mmbus.prepare.columns import DETAILS, by_role, choose_columns, details_of, has_role
 from mmbus.prepare.labels import whole_number
@@ -20,15 +22,25 @@ from mmbus.prepare.source import Source
 
 def add_side_tables(source: Source, cases: Sequence[Case]) -> None:
     """Give the cases the patients and details of each table that the layout did not read."""
-    by_path = ByPath((case.image.as_posix(), case) for case in cases)
+    by_path = ByPath((name, case) for case in cases for name in _names(case))
     had_patients = any(case.patient for case in cases)
+    lack_diagnoses = any(case.label in (AS_DRAWN, UNDIAGNOSED) for case in cases)
+    roles = (*DETAILS, "label") if lack_diagnoses else DETAILS
     for path in source.lists(tables.SUFFIXES):
         if path in source.used or not (table := _read(source, path)):
             continue
         if key := _key_column(table, by_path, source):
-            _add(source, table, key, by_path, had_patients)
+            _add(source, table, key, by_path, roles, had_patients)
         elif not had_patients and not source.choices.patient:
             _check_no_patients(table, source, cases)
+
+
+def _names(case: Case) -> Iterator[str]:
+    """nnU-Net's users list the case ``a``, whose file is ``a_0000.png``."""
+    path = case.image.as_posix()
+    yield path
+    if case.image.parent.name.startswith("imagesT") and "_0000." in case.image.name:
+        yield re.sub(r"_0000\.[^/]*$", "", path)
 
 
 def _read(source: Source, path: Path) -> Table | None:
@@ -64,9 +76,16 @@ def _key_column(table: Table, by_path: ByPath[Case], source: Source) -> str | No
     return None
 
 
-def _add(source: Source, table: Table, key: str, by_path: ByPath[Case], had_patients: bool) -> None:
-    """Copy each row's patient and details to the case that its ``key`` column names."""
-    chosen = choose_columns(table, source, DETAILS, key, find_patient=not had_patients)
+def _add(
+    source: Source,
+    table: Table,
+    key: str,
+    by_path: ByPath[Case],
+    roles: Sequence[str],
+    had_patients: bool,
+) -> None:
+    """Copy each row's patient and other roles to the case that its ``key`` column names."""
+    chosen = choose_columns(table, source, roles, key, find_patient=not had_patients)
     if not chosen and not set(source.choices.keep) & set(table.headings):
         return
     if by_path.matches(table.headings[key]):
@@ -86,6 +105,8 @@ def _add(source: Source, table: Table, key: str, by_path: ByPath[Case], had_pati
             raise MmbusError(f"{row.place}: {row['image']} is listed before with another patient.")
         if patient:
             case.patient, case.patient_is_secret = patient, identifies(chosen["patient"][0])
+        if row["label"]:
+            case.label = source.labels.of_cell(row["label"], row.place)
         case.details |= details_of(row, source)
 
 

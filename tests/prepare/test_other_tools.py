@@ -120,6 +120,10 @@ def test_nnunet(folder, read, ending):
     assert scans == {f"imagesTr/a_0000{ending}": BOTH, f"imagesTr/b_0000{ending}": NORMAL}
     assert f"the mask c{ending} has the value 4" in audit
 
+    write(folder, {"cases.csv": "name,patient\na,7\nb,7"})
+    read(labels=["skin=normal"])
+    assert read.data.manifest["patient"].tolist() == ["7", "7"]
+
 
 def test_labelme(folder, read):
     def shape(label, kind, points, **more):
