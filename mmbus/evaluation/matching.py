@@ -13,8 +13,8 @@ import numpy as np
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
+from mmbus.data.lesions import Lesion
 from mmbus.evaluation.bootstrap import ratio
-from mmbus.findings.predictions import Lesion
 
 PerImage = Sequence[Sequence[Lesion]]
 IOUS = 10  # COCO's thresholds: 0.50, 0.55, ... 0.95

@@ -88,6 +88,7 @@ def test_failures_reuse_pairing_and_the_external_test(data, tmp_path):
     study = Study(rows, data, tmp_path / "out", folds=[0, 1], options=ONE_EPOCH)
     with pytest.raises(MmbusError, match="2 of 6 jobs failed"):
         run_study(study, at_once=2)
+    assert "failed: RuntimeError: " in (study.out / "report.html").read_text()
     first, broken, same = read_json(study.out / "study.json")["rows"]
     assert not broken["pooled"] and "not measured" in (study.out / "tables/runs.md").read_text()
     assert same["difference"]["dice"] == {"value": 0, "low": 0, "high": 0}

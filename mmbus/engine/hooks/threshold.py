@@ -7,7 +7,7 @@ from mmengine.logging import print_log
 from mmengine.runner import Runner
 
 from mmbus.engine.logged import find_key
-from mmbus.engine.metrics import ScanMetric
+from mmbus.engine.metrics import scan_metrics
 from mmbus.evaluation.calibration import MIN_PER_CLASS
 from mmbus.registry import register
 
@@ -42,6 +42,5 @@ class ThresholdHook(Hook):
 
     def before_test(self, runner: Runner) -> None:
         runner.message_hub.update_info("threshold", self.threshold)
-        for metric in runner.test_evaluator.metrics:
-            if isinstance(metric, ScanMetric):
-                metric.threshold = self.threshold
+        for metric in scan_metrics(runner.test_evaluator):
+            metric.threshold = self.threshold
