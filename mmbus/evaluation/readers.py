@@ -1,4 +1,4 @@
-"""Read any tool's predictions: mmbus's JSON, COCO results, or a folder of masks."""
+"""Read any tool's predictions: mmbus's JSON, COCO results, masks or YOLO's labels."""
 
 import warnings
 from collections.abc import Callable, Iterator
@@ -17,13 +17,12 @@ from mmbus.data.lesions import Lesion
 from mmbus.data.training_scans import TrainingScans
 from mmbus.errors import MmbusError
 from mmbus.evaluation.coco_ids import by_scan
+from mmbus.evaluation.mask_folders import read_masks
 from mmbus.evaluation.names import Names, refuse
+from mmbus.evaluation.yolo_labels import holds_labels, read_labels
 from mmbus.findings.predictions import MIN_SCORE, Prediction
 from mmbus.findings.serialiser import read_entry, read_lesion
 from mmbus.io.files import read_json
-from mmbus.io.images import SUFFIXES
-from mmbus.io.mask_names import scan_names
-from mmbus.io.masks import read_mask, shared_background
 
 
 @dataclass(frozen=True)
@@ -33,12 +32,14 @@ class Predictions:
     ``trained_on`` holds the pixel hashes of the model's training scans and of their copies
     among the predicted scans, if the predictions say what it trained on. ``other_pixels`` holds
     the ids of the scans whose prediction was made on another picture than the data set's.
+    ``notes`` say what had to be assumed to read them.
     """
 
     by_id: dict[str, Prediction]
     sparse: bool = False
     trained_on: frozenset[str] = frozenset()
     other_pixels: frozenset[str] = frozenset()
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -62,9 +63,13 @@ def read_predictions(path: Path, dataset: Dataset, image_ids: str | None = None)
         path = path / "predictions.json"
     content = None if path.is_dir() else read_json(path)
     description = _description(path, content)
+    is_yolo = content is None and holds_labels(path, names)
+    notes: list[str] = []
     try:
-        if content is None:
-            entries = list(_masks(path, names, description))
+        if is_yolo:
+            entries = [_from_file(*each) for each in read_labels(path, names, notes)]
+        elif content is None:
+            entries = list(_masks(path, names, description, notes))
         elif isinstance(content, list):
             entries = list(_coco(content, dataset, image_ids))
         else:
@@ -94,7 +99,8 @@ def read_predictions(path: Path, dataset: Dataset, image_ids: str | None = None)
     training_scans = TrainingScans.read(description).with_shipped_fingerprints()
     return Predictions(
         by_id,
-        sparse=isinstance(content, list),
+        sparse=is_yolo or isinstance(content, list),
+        notes=tuple(notes),
         trained_on=training_scans.hashes_with_copies(images),
         other_pixels=frozenset(
             entry.record.id
@@ -113,17 +119,21 @@ def _description(path: Path, content: Any) -> dict[str, Any]:
     return content if isinstance(content, dict) else {}
 
 
-def _masks(folder: Path, names: Names, description: dict[str, Any]) -> Iterator[_Entry]:
+def _from_file(
+    name: str, record: Record | None, prediction: Prediction, digest: str | None = None
+) -> _Entry:
+    mask = prediction.read_mask()
+    if mask is None:
+        return _Entry(name, record, prediction, [], digest)
+    return _Entry(name, record, replace(prediction, mask_reader=_held(mask)), [mask.shape], digest)
+
+
+def _masks(
+    folder: Path, names: Names, description: dict[str, Any], notes: list[str]
+) -> Iterator[_Entry]:
     hashes = {image.get("mask"): image.get("hash") for image in description.get("images", [])}
-    paths = [path for path in sorted(folder.rglob("[!.]*")) if path.suffix.lower() in SUFFIXES]
-    background = None if description else shared_background(paths)
-    for path in paths:
-        name = path.relative_to(folder)
-        stems = [name.stem, *scan_names(name.stem, predicted=True)]
-        record = next(filter(None, (names.find(name.with_stem(stem)) for stem in stems)), None)
-        mask = read_mask(path, background)
-        prediction, digest = Prediction(mask_reader=_held(mask)), hashes.get(f"masks/{name}")
-        yield _Entry(str(name), record, prediction, [mask.shape], digest)
+    for name, record, prediction in read_masks(folder, names, bool(description), notes):
+        yield _from_file(name, record, prediction, hashes.get(f"masks/{name}"))
 
 
 def _held(mask: np.ndarray) -> Callable[[], np.ndarray]:
