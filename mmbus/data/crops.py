@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from mmbus.data.areas.area import Area
-from mmbus.data.dataset import CLASSES, Record
+from mmbus.data.dataset import Record
+from mmbus.data.labels import scan_label
 from mmbus.data.lesion_masks import LesionMask
 from mmbus.data.lesions import Lesion, lesion_box
 
@@ -35,14 +36,13 @@ def crop(record: Record, number: int) -> Record:
     area = record.areas[number]
     clipped = (_clipped(lesion, area, record) for lesion in record.lesions)
     lesions = [lesion for lesion in clipped if lesion]
-    classes = [lesion.label for lesion in lesions if lesion.label in CLASSES]
     return replace(
         record,
         image=shown_files(record)[number],
         width=area.width,
         height=area.height,
         lesions=lesions,
-        label=max(classes, key=CLASSES.index, default=record.label),
+        label=scan_label(lesion.label for lesion in lesions) if lesions else record.label,
         areas=(),
     )
 

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from mmbus.data.labels import UNDIAGNOSED
 from mmbus.data.lesions import Lesion
-from mmbus.findings.predictions import NONE, UNDIAGNOSED, call
+from mmbus.findings.predictions import NONE, call
 from mmbus.findings.serialiser import Entry, write_lesion
 from mmbus.findings.tracking import Track
 

@@ -9,8 +9,9 @@ from statistics import median
 
 import numpy as np
 
+from mmbus.data.labels import UNDIAGNOSED
 from mmbus.data.lesions import Lesion
-from mmbus.findings.predictions import UNDIAGNOSED, call
+from mmbus.findings.predictions import call
 
 MAX_GAP = 5  # frames in a row in which a track's lesion may go unseen
 MIN_SIGHTINGS = 3  # a lesion that is seen in fewer frames is a flicker
