@@ -1,11 +1,11 @@
-"""One model's figures, as ``metrics.json`` and a report."""
+"""One model's metrics, as ``metrics.json`` and a report."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from itertools import compress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -31,9 +31,18 @@ EXAMPLES = 4
 _SITE_METRICS = (*LEADING, "image_sensitivity", "dice", "sensitivity", "specificity")
 
 
+class _Stratum(NamedTuple):
+    """The scans with one value in a column, and their metrics."""
+
+    column: str
+    value: str
+    scans: int
+    metrics: Estimates
+
+
 @dataclass
 class Scoring:
-    """What a report says besides the figures."""
+    """What a report says besides the metrics."""
 
     dataset: Dataset
     fold: int | None
@@ -70,24 +79,19 @@ def write_report(
 
     overall = estimates_of(cases["id"].notna())
     subgroups = by_site(records) | by_class_and_size(cases) | scoring.strata
-    strata = [
-        (column, value, int(members.sum()), estimates_of(members))
-        for column, groups in subgroups.items()
-        for value, ids in groups.items()
-        if (members := cases["id"].isin(ids)).any()
-    ]
+    strata = []
+    for column, ids_by_value in subgroups.items():
+        for value, ids in ids_by_value.items():
+            members = cases["id"].isin(ids)
+            if members.any():
+                strata.append(_Stratum(column, value, int(members.sum()), estimates_of(members)))
     _write_metrics(folder, scoring, scorer, overall, strata)
     write_csv(folder / "cases.csv", cases)
 
     shown = _headline(overall)
-    tables = _figure_tables(overall)
+    tables = _metric_tables(overall)
     per_stratum = [*shown, "sensitivity", "specificity"] if scorer.diagnosis else shown
-    tables["strata"] = pd.DataFrame(
-        {"By": column, "Value": value, "Scans": count}
-        | {TITLES[name]: with_interval(name, figures[name]) for name in per_stratum}
-        for column, value, count, figures in strata
-        if any(figures[name].value is not None for name in per_stratum)
-    )
+    tables["strata"] = _strata_table(strata, per_stratum)
     curves = _curve_plots(scoring.run) if scoring.run else {}
     write_page(
         folder,
@@ -106,13 +110,13 @@ def write_report(
 
 
 def describe(folder: Path) -> str:
-    """List the main figures of a report for a terminal, and say where it is."""
+    """List the main metrics of a report for a terminal, and say where it is."""
     content = read_json(folder / "metrics.json")
     figures = _read_estimates(content)
     if not figures.keys() & TITLES.keys():
-        return f"The figures are in {folder / 'metrics.json'}"
+        return f"The metrics are in {folder / 'metrics.json'}"
     rows = [(TITLES[name], with_interval(name, figures[name])) for name in _headline(figures)]
-    table = to_text(pd.DataFrame(rows, columns=["Figure", "Percent (95% interval)"]))
+    table = to_text(pd.DataFrame(rows, columns=["Metric", "Percent (95% interval)"]))
     sites = [stratum for stratum in content["strata"] if stratum["by"] == SITE]
     tables = [table, "", to_text(_site_table(sites))] if len(sites) > 1 else [table]
     return "\n".join([*content["notes"], *tables, f"The report is {folder / 'report.html'}"])
@@ -142,7 +146,7 @@ def _write_metrics(
     scoring: Scoring,
     scorer: Scorer,
     overall: Estimates,
-    strata: list[tuple[str, str, int, Estimates]],
+    strata: list[_Stratum],
 ) -> None:
     def plain(figures: Estimates) -> dict[str, object]:
         return {name: asdict(figure) for name, figure in figures.items()}
@@ -162,7 +166,7 @@ def _write_metrics(
     write_json(folder / "metrics.json", content)
 
 
-def _figure_tables(figures: Estimates) -> dict[str, pd.DataFrame]:
+def _metric_tables(figures: Estimates) -> dict[str, pd.DataFrame]:
     tables = {}
     for section, titles in SECTIONS.items():
         rows = [
@@ -172,9 +176,19 @@ def _figure_tables(figures: Estimates) -> dict[str, pd.DataFrame]:
         ]
         if rows:
             tables[section.lower()] = pd.DataFrame(
-                rows, columns=["Figure", "Value", "95% interval"]
+                rows, columns=["Metric", "Value", "95% interval"]
             )
     return tables
+
+
+def _strata_table(strata: list[_Stratum], names: list[str]) -> pd.DataFrame:
+    """Give a row to each stratum in which any of the named metrics is defined."""
+    rows = []
+    for column, value, scans, metrics in strata:
+        if any(metrics[name].value is not None for name in names):
+            cells = {TITLES[name]: with_interval(name, metrics[name]) for name in names}
+            rows.append({"By": column, "Value": value, "Scans": scans} | cells)
+    return pd.DataFrame(rows)
 
 
 def _task_plots(scorer: Scorer, cases: pd.DataFrame) -> dict[str, str]:
@@ -199,14 +213,13 @@ def _task_plots(scorer: Scorer, cases: pd.DataFrame) -> dict[str, str]:
 def _curve_plots(run: Path) -> dict[str, str]:
     drawn = {}
     for stage, curve in read_curves(run).items():
-        for name in curve.columns.intersection(["loss", *VALIDATION]).sort_values(
-            key=lambda n: n != "loss"
-        ):
+        validated = [name for name in curve.columns if name in VALIDATION]
+        for name in ["loss", *validated]:
             title = "Training loss" if name == "loss" else f"Validation {TITLES[name]}"
+            if stage:
+                title = f"{stage}: {title}"
             key = "_".join([*stage.lower().split(), "curve", name])
-            drawn[key] = plots.per_epoch(
-                f"{stage}: {title}" if stage else title, {name: curve[name]}
-            )
+            drawn[key] = plots.per_epoch(title, {name: curve[name]})
     return drawn
 
 
@@ -219,25 +232,29 @@ def describe_threshold(scoring: Scoring, predictions: Sequence[Prediction]) -> s
 
 
 def _examples(scorer: Scorer, cases: pd.DataFrame) -> dict[str, list[tuple[str, np.ndarray]]]:
-    """Rank lesion scans by the mean of box IoU, Dice and the probability of the right class."""
-    order = quality(cases)[cases["size"] > 0].mean(axis=1).sort_values(kind="stable").index
+    """Draw typical and the worst lesion scans, with captions.
+
+    They are ranked by the mean of box IoU, Dice and the probability of the right class.
+    """
+    qualities = quality(cases)[cases["size"] > 0].mean(axis=1)
+    order = qualities.sort_values(kind="stable").index
     order = cases["group"][order].drop_duplicates().index  # or one frame could fill the page
+    if order.empty:
+        return {}
+
+    def example(i: int) -> tuple[str, np.ndarray]:
+        return _caption(cases, i), draw_comparison(scorer.records[i], scorer.predictions[i])
+
     middle = max(len(order) - EXAMPLES, 0) // 2
-    chosen = {"Typical cases": order[middle : middle + EXAMPLES], "Worst cases": order[:EXAMPLES]}
-    titles = {"box_iou": "box IoU", "dice": "Dice"}
     return {
-        heading: [
-            (
-                ", ".join(
-                    [
-                        cases["source"][i],
-                        *(f"{t} {cases[n][i]:.2f}" for n, t in titles.items() if n in cases),
-                    ]
-                ),
-                draw_comparison(scorer.records[i], scorer.predictions[i]),
-            )
-            for i in rows
-        ]
-        for heading, rows in chosen.items()
-        if len(rows)
+        "Typical cases": [example(i) for i in order[middle : middle + EXAMPLES]],
+        "Worst cases": [example(i) for i in order[:EXAMPLES]],
     }
+
+
+def _caption(cases: pd.DataFrame, row: int) -> str:
+    parts = [cases["source"][row]]
+    for column, title in (("box_iou", "box IoU"), ("dice", "Dice")):
+        if column in cases:
+            parts.append(f"{title} {cases[column][row]:.2f}")
+    return ", ".join(parts)

@@ -9,6 +9,7 @@ from mmbus.io.files import write_text
 from mmbus.report.latex import tabular
 from mmbus.report.titles import Value
 
+# A sign starts a formula too, unless the cell is just a number such as -1.5 (-3.0 to +0.2).
 _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]+( \([-+\d. to]+\))?$)")
 
 

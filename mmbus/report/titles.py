@@ -1,4 +1,4 @@
-"""How each figure is titled and printed."""
+"""How each metric is titled and printed."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
