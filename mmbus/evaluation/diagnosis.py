@@ -12,7 +12,8 @@ from mmbus.evaluation.bootstrap import Figures, means, ratio
 from mmbus.findings.predictions import NONE
 
 CALLS = (*CLASSES, NONE)
-BINS = 10
+BINS = 10  # of probability, for the calibration error
+BENIGN, MALIGNANT, MISSED = range(len(CALLS))  # their places in a confusion matrix
 
 
 class Diagnosis:
@@ -33,7 +34,8 @@ class Diagnosis:
     ) -> None:
         self.size = len(labels)
         self.labels = np.array(labels, str)
-        self.benign, self.malignant = (self.labels == name for name in CLASSES)
+        self.benign = self.labels == "benign"
+        self.malignant = self.labels == "malignant"
         self.counted = self.benign | self.malignant
         self.p = np.array([p or 0.0 for p in p_malignant])
         self.ungated = np.array([p or other or 0 for p, other in zip_longest(self.p, p_if_missed)])
@@ -55,41 +57,52 @@ class Diagnosis:
 
     def confusion(self, weights: np.ndarray) -> np.ndarray:
         """Return (2, 3, R) counts: by true class, then by each of ``CALLS``."""
-        return np.array(
-            [[weights @ ((self.labels == a) & (self.called == b)) for b in CALLS] for a in CLASSES],
-            float,
-        )
+        counts = np.zeros((len(CLASSES), len(CALLS), len(weights)))
+        for row, label in enumerate(CLASSES):
+            for column, call in enumerate(CALLS):
+                counts[row, column] = weights @ ((self.labels == label) & (self.called == call))
+        return counts
 
     def figures(self, weights: np.ndarray) -> Figures:
-        table = self.confusion(weights)
-        right, are = table[[0, 1], [0, 1]], table.sum(1)
-        called_benign, called_malignant, _ = table.sum(0)
-        cancers_unmarked = table[CLASSES.index("malignant"), CALLS.index(NONE)]
-        said = np.array([called_benign + cancers_unmarked, called_malignant])
-        recall, precision, f1 = ratio(right, are), ratio(right, said), ratio(2 * right, are + said)
-        total, error = are.sum(0), self.p - self.malignant
-        gaps = weights @ (np.eye(BINS)[self.bin] * (error * self.counted)[:, None])
+        counts = self.confusion(weights)
+        true_negatives = counts[BENIGN, BENIGN]
+        true_positives = counts[MALIGNANT, MALIGNANT]
+        benign, malignant = counts.sum(axis=1)
+        positives = counts[:, MALIGNANT].sum(axis=0)
+        negatives = counts[:, BENIGN].sum(axis=0) + counts[MALIGNANT, MISSED]
+        specificity = ratio(true_negatives, benign)
+        sensitivity = ratio(true_positives, malignant)
         return {
             "auc": self._auc(self.p, weights),
             "ungated_auc": self._auc(self.ungated, weights),
-            "balanced_accuracy": recall.mean(0),
-            "ppv": precision[1],
-            "npv": precision[0],
-            "benign_f1": f1[0],
-            "malignant_f1": f1[1],
-            "calibration_error": ratio(np.abs(gaps).sum(1), total),
+            "balanced_accuracy": (specificity + sensitivity) / 2,
+            "ppv": ratio(true_positives, positives),
+            "npv": ratio(true_negatives, negatives),
+            "benign_f1": ratio(2 * true_negatives, benign + negatives),
+            "malignant_f1": ratio(2 * true_positives, malignant + positives),
+            "calibration_error": ratio(self._calibration_gap(weights), benign + malignant),
         } | means(weights, self.per_scan)
+
+    def _calibration_gap(self, weights: np.ndarray) -> np.ndarray:
+        """Sum over the bins how far the expected count of cancers is from the true one."""
+        errors = (self.p - self.malignant) * self.counted
+        in_bin = np.eye(BINS)[self.bin]  # (N, BINS)
+        gaps = weights @ (in_bin * errors[:, None])
+        return np.abs(gaps).sum(axis=1)
 
     def best_threshold(self) -> float:
         """Return the threshold with the best balanced accuracy, and of those the nearest to 0.5."""
-        found = self.called != NONE
-        values = np.unique(self.p[found & self.counted])
-        options = np.append((values[1:] + values[:-1]) / 2, 0.5)
-        options = options[np.argsort(np.abs(options - 0.5))]
+        detected = self.called != NONE
+        values = np.unique(self.p[detected & self.counted])
+        midpoints = (values[1:] + values[:-1]) / 2
+        options = np.append(midpoints, 0.5)
+        options = options[np.argsort(np.abs(options - 0.5))]  # argmax takes the first of equals
         above = self.p >= options[:, None]
-        malignant = (above & self.malignant & found).sum(1) * self.benign.sum()
-        benign = (~above & self.benign & found).sum(1) * self.malignant.sum()
-        return float(options[np.argmax(malignant + benign)])
+        true_positives = (above & self.malignant & detected).sum(axis=1)
+        true_negatives = (~above & self.benign & detected).sum(axis=1)
+        # The balanced accuracy times a constant. In whole numbers, ties are exact.
+        merit = true_positives * self.benign.sum() + true_negatives * self.malignant.sum()
+        return float(options[np.argmax(merit)])
 
     def temperature(self) -> float:
         """Return the divisor of the log-odds that fits the labels best, between 1/3 and 3.
@@ -97,24 +110,31 @@ class Diagnosis:
         Platt's softened labels keep it finite when every scan is right.
         """
         used = self.counted & (self.called != NONE)
-        odds, malignant = logit(self.p[used].clip(1e-6, 1 - 1e-6)), self.malignant[used]
+        log_odds = logit(self.p[used].clip(1e-6, 1 - 1e-6))
+        malignant = self.malignant[used]
         if len(set(malignant)) < 2:
             return 1.0
-        doubt = 1 / (np.where(malignant, malignant.sum(), (~malignant).sum()) + 2)
-        target = np.abs(malignant - doubt)
+        class_sizes = np.where(malignant, malignant.sum(), (~malignant).sum())
+        doubt = 1 / (class_sizes + 2)
+        target = np.where(malignant, 1 - doubt, doubt)
 
-        def loss(t: float) -> float:
-            return -(target * log_expit(odds / t) + (1 - target) * log_expit(-odds / t)).sum()
+        def cross_entropy(temperature: float) -> float:
+            scaled = log_odds / temperature
+            return -(target * log_expit(scaled) + (1 - target) * log_expit(-scaled)).sum()
 
-        return float(minimize_scalar(loss, bounds=(1 / 3, 3)).x)
+        return float(minimize_scalar(cross_entropy, bounds=(1 / 3, 3)).x)
 
     def _auc(self, p: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The chance that a malignant image outranks a benign one, with a tie as half."""
-        order = np.argsort(p)
-        starts = np.unique(p[order], return_index=True)[1]
-        benign, malignant = (
-            np.add.reduceat((weights * kind)[:, order], starts, axis=1, dtype=float)
-            for kind in (self.benign, self.malignant)
-        )
-        wins = (malignant * (benign.cumsum(1) - benign / 2)).sum(1)
-        return ratio(wins, benign.sum(1) * malignant.sum(1))
+        benign = _count_by_value(p, weights * self.benign)
+        malignant = _count_by_value(p, weights * self.malignant)
+        benign_outranked = benign.cumsum(axis=1) - benign / 2
+        wins = (malignant * benign_outranked).sum(axis=1)
+        return ratio(wins, benign.sum(axis=1) * malignant.sum(axis=1))
+
+
+def _count_by_value(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Add up (R, N) weights for each distinct one of the (N,) values, from the lowest up."""
+    order = np.argsort(values)
+    _, starts = np.unique(values[order], return_index=True)
+    return np.add.reduceat(weights[:, order], starts, axis=1, dtype=float)
