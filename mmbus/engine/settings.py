@@ -68,10 +68,12 @@ def choose_data(
     then those that a checkpoint was ``trained`` with, and last what each loader says itself.
     """
     if data or fold is not None:
-        data_of([cfg.get(name) for name in LOADERS])  # or the flags would change nothing
+        data_of([cfg.get(name) for name in LOADERS])  # raises if the flags would change nothing
     trained = trained or {}
-    last_root = trained.get("data") if Path(trained.get("data") or "").exists() else None
-    roots = [data, cfg.pop("data_root", None), last_root]
+    trained_root = trained.get("data")
+    if trained_root and not Path(trained_root).exists():
+        trained_root = None  # the checkpoint has come from another machine
+    roots = [data, cfg.pop("data_root", None), trained_root]
     folds = [fold, cfg.pop("fold", None), trained.get("fold")]
     masks = cfg.pop("masks", None)
     for name in LOADERS:
@@ -82,10 +84,15 @@ def choose_data(
             dataset.check_fold(settings["fold"])
             if "masks" in settings:
                 fallback = default_folder(dataset.root, settings["fold"])
-                folder = masks or settings["masks"] or trained.get("masks") or fallback
-                if folder != REFERENCE:
-                    folder = str(StageMasks(folder).folder.resolve())
-                settings["masks"] = folder
+                chosen = masks or settings["masks"] or trained.get("masks") or fallback
+                settings["masks"] = _checked_masks(chosen)
+
+
+def _checked_masks(masks: str | Path) -> str:
+    """Return the whole path of a folder that holds stage 1's masks, or else "reference"."""
+    if masks == REFERENCE:
+        return REFERENCE
+    return str(StageMasks(masks).folder.resolve())
 
 
 def choose_launcher(cfg: Config, launcher: str) -> None:
@@ -120,4 +127,5 @@ def walk(node: Any) -> Iterator[dict[str, Any]]:
 
 
 def _first(choices: list[Any]) -> Any:
+    """Return the first choice that was made. A fold of 0 is one."""
     return next(choice for choice in choices if choice is not None)

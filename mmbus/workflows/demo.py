@@ -17,7 +17,7 @@ from mmbus.workflows.training import TrainFlags, train
 from mmbus.workflows.ucapsnet import assemble, train_pipeline
 
 PHANTOMS = {"benign": 90, "malignant": 90, "normal": 20}
-CAUTION = "Phantoms are not patients: these figures show that the code learns, and nothing more."
+CAUTION = "Phantoms are not patients: these metrics show that the code learns, and nothing more."
 
 
 def demo(out: Path | None = None) -> None:

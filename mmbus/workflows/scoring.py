@@ -82,10 +82,10 @@ def check_predictions(
         leak = f"The model trained on {len(seen)} of these scans or on their duplicates"
         if not flags.allow_seen:
             raise MmbusError(
-                f"{leak}, so its figures would be too high: {listed(seen)}.\n"
+                f"{leak}, so its metrics would be too high: {listed(seen)}.\n"
                 "Score scans that it has not seen. To go on anyway, add --allow-seen."
             )
-        scoring.notes.append(f"{leak}, so the figures are too high.")
+        scoring.notes.append(f"{leak}, so the metrics are too high.")
     if any(each.probability is not None for each in chosen):
         chosen = _with_threshold(scoring, chosen, found, flags.threshold)
     return records, chosen
@@ -108,6 +108,7 @@ def _check_pixels(
 
 
 def _narrow(scoring: Scoring, records: list[Record], flags: ScoringFlags) -> list[Record]:
+    """Note the strata of ``--by``, and return the scans that ``--exclude`` leaves."""
     columns = Columns(scoring.dataset)
     if flags.table:
         scoring.notes += columns.join(flags.table)
@@ -125,7 +126,10 @@ def _narrow(scoring: Scoring, records: list[Record], flags: ScoringFlags) -> lis
 def _pair(
     scoring: Scoring, records: list[Record], found: Predictions
 ) -> tuple[list[Record], list[Prediction]]:
-    """Only a diagnosis needs no normal scans, and only COCO and YOLO may leave a scan out."""
+    """Return the scans to score, and each one's prediction.
+
+    Only a diagnosis needs no normal scans, and only COCO and YOLO may leave a scan out.
+    """
     by_id, manifest = found.by_id, scoring.dataset.manifest
     if by_id and not any(each.has_mask or each.lesions is not None for each in by_id.values()):
         records = [record for record in records if record.label != "normal" or record.id in by_id]

@@ -47,13 +47,11 @@ class TestFlags:
 
 
 def test(cfg: Config, checkpoint: str | Path, flags: TestFlags) -> Path:
-    """Test, and return the folder that has the predictions, the figures and the report."""
+    """Test, and return the folder that has the predictions, the metrics and the report."""
     if flags.out and not flags.out.endswith((".pkl", ".pickle")):
         raise MmbusError("--out must end in .pkl or .pickle.")
     cfg.load_from, cfg.resume = find_checkpoint(checkpoint), False
-    stored = read_checkpoint(cfg.load_from)
-    trained, source = provenance(stored), stored.get("meta", {}).get("threshold_source")
-    del stored
+    trained, threshold_source = _read_meta(cfg.load_from)
     choose_data(cfg, flags.data, flags.fold, trained)
     notes = _caveats(cfg, trained)
     for settings in loader_settings(cfg.test_dataloader):
@@ -62,25 +60,31 @@ def test(cfg: Config, checkpoint: str | Path, flags: TestFlags) -> Path:
     notes += table_notes
     choose_launcher(cfg, flags.launcher)
     folder = _folder(cfg, flags)
-    found = OutputFolder(folder, TEST_PREDICTIONS, overwrite=True)
+    predictions = OutputFolder(folder, TEST_PREDICTIONS, overwrite=True)
     scores = OutputFolder(folder, SCORES, overwrite=True)
     cfg.work_dir = str(folder / "logs")  # the Runner writes the config there, unasked
     if flags.tta:
         _augment(cfg)
 
     join_processes(cfg)
-    with _shared_draft(found) as draft:
+    with _shared_draft(predictions) as draft:
         if flags.show or flags.show_dir:
             _draw(cfg, flags, folder, draft)
-        figures, metrics = _run(cfg, flags, draft)
+        logged, metrics = _run(cfg, flags, draft)
     if is_main_process():
         with scores.writing() as draft:
             if metrics:
-                _report(cfg, metrics, draft, notes, strata, source)
+                _report(cfg, metrics, draft, notes, strata, threshold_source)
             else:
-                logged = {name: {"value": float(value)} for name, value in figures.items()}
-                write_json(draft / "metrics.json", {"metrics": logged})
+                values = {name: {"value": float(value)} for name, value in logged.items()}
+                write_json(draft / "metrics.json", {"metrics": values})
     return folder
+
+
+def _read_meta(path: str) -> tuple[dict[str, Any], str | None]:
+    """Return a checkpoint's provenance, and how its threshold was chosen."""
+    checkpoint = read_checkpoint(path)
+    return provenance(checkpoint), checkpoint.get("meta", {}).get("threshold_source")
 
 
 @contextmanager
@@ -94,7 +98,7 @@ def _shared_draft(target: OutputFolder) -> Iterator[Path]:
 
 
 def _run(cfg: Config, flags: TestFlags, draft: Path) -> tuple[dict[str, Any], list[ScanMetric]]:
-    """Return the Runner's figures, and mmbus's own metrics. The first writes the predictions."""
+    """Return the Runner's values, and mmbus's own metrics. The first writes the predictions."""
     with stock_runner(cfg) as runner:
         metrics = scan_metrics(runner.test_evaluator)
         if metrics:
@@ -106,7 +110,7 @@ def _run(cfg: Config, flags: TestFlags, draft: Path) -> tuple[dict[str, Any], li
 
 
 def _caveats(cfg: Config, trained: dict[str, Any]) -> list[str]:
-    """Say what makes these figures other than those of the model as it was trained."""
+    """Say what makes these metrics other than those of the model as it was trained."""
 
     def pipelines(content: dict[str, Any]) -> list[Any]:
         parts = [content.get("model"), content.get("test_dataloader")]
@@ -150,14 +154,17 @@ def _report(
 
 
 def _folder(cfg: Config, flags: TestFlags) -> Path:
-    """Never a run's own folder, which may get many tests."""
+    """Return the test's folder. It is never a run's own, since a run may get many tests."""
     if flags.work_dir and not holds_run(Path(flags.work_dir)):
         return Path(flags.work_dir)
     checkpoint = Path(cfg.load_from)
     run = flags.work_dir or (checkpoint.parent if checkpoint.is_file() else "work_dirs")
     root, fold = data_of(cfg.test_dataloader)
     name = f"{checkpoint.stem}_{Path(root).name}_fold{fold}"
-    name += "".join(f"_{word}" for word in (flags.part, flags.tta and "tta") if word)
+    if flags.part:
+        name += f"_{flags.part}"
+    if flags.tta:
+        name += "_tta"
     return Path(run, "test", name)
 
 

@@ -43,15 +43,8 @@ class TrainFlags:
 
 def train(cfg: Config, flags: TrainFlags, option_prefix: str = "") -> Path:
     """Train, and return the run's folder. ``option_prefix`` is a stage's key in a pipeline."""
-    folder = flags.work_dir or cfg.get("work_dir")
-    resume = flags.resume or ((cfg.get("load_from") or "auto") if cfg.get("resume") else None)
-    source = _resume_source(resume, folder)
-    if source and not folder and Path(source).is_file():
-        folder = Path(source).parent
-    trained = provenance(read_checkpoint(source)) if source else {}
-    apply_flags(cfg, flags, trained)
-    folder = Path(folder or default_folder(cfg.filename, cfg))
-    source = source or _resume_source(resume, folder)
+    resume = _resume_request(cfg, flags)
+    folder, source = _choose_run(cfg, flags, resume)
     cfg.work_dir, cfg.resume = str(folder), bool(source)
     if source or cfg.get("load_from"):
         cfg.load_from = find_checkpoint(source or cfg.load_from)
@@ -78,6 +71,31 @@ def train(cfg: Config, flags: TrainFlags, option_prefix: str = "") -> Path:
             raise MmbusError(f"{error}\n{_remedy(runner, error, option_prefix)}") from error
     barrier()
     return folder
+
+
+def _resume_request(cfg: Config, flags: TrainFlags) -> str | None:
+    """Return a checkpoint, "auto" or ``None``: by the flag, or else by the config's ``resume``."""
+    if flags.resume:
+        return flags.resume
+    if cfg.get("resume"):
+        return cfg.get("load_from") or "auto"
+    return None
+
+
+def _choose_run(cfg: Config, flags: TrainFlags, resume: str | None) -> tuple[Path, str | None]:
+    """Apply the flags. Return the run's folder, and the checkpoint to resume from, if any.
+
+    A resumed run keeps its checkpoint's data set and fold. The default folder is named after
+    those, so only once they are settled can it be searched for a checkpoint.
+    """
+    folder = flags.work_dir or cfg.get("work_dir")
+    source = _resume_source(resume, folder)
+    if source and not folder and Path(source).is_file():
+        folder = Path(source).parent
+    trained = provenance(read_checkpoint(source)) if source else {}
+    apply_flags(cfg, flags, trained)
+    folder = Path(folder or default_folder(cfg.filename, cfg))
+    return folder, source or _resume_source(resume, folder)
 
 
 def apply_flags(cfg: Config, flags: TrainFlags, trained: dict[str, object] | None = None) -> None:
@@ -116,20 +134,21 @@ def save_config(cfg: Config, folder: Path) -> None:
 @contextmanager
 def _config_kept_on_failure(config: Path, last: Path) -> Iterator[None]:
     """A resume that is refused must not leave its config in place of the run's own."""
-    before = (
-        (config.read_text("utf-8"), last.stat().st_mtime_ns)
-        if config.exists() and last.exists()
-        else None
-    )
+    if not config.exists() or not last.exists():
+        yield
+        return
+    text, last_saved = config.read_text("utf-8"), last.stat().st_mtime_ns
     try:
         yield
     except BaseException:
-        if before and before[1] == last.stat().st_mtime_ns and is_main_process():
-            write_text(config, before[0])
+        saved_nothing = last.stat().st_mtime_ns == last_saved
+        if saved_nothing and is_main_process():
+            write_text(config, text)
         raise
 
 
 def _resume_source(resume: str | None, folder: str | Path | None) -> str | None:
+    """Return the checkpoint that ``resume`` names. "auto" may find none in ``folder``."""
     if resume is None:
         return None
     if resume != "auto":
@@ -142,6 +161,7 @@ def _resume_source(resume: str | None, folder: str | Path | None) -> str | None:
 
 
 def _remedy(runner: Runner, error: WeightsError, option_prefix: str) -> str:
+    """Say which options do without the pretrained weights that could not be had."""
     names = {module: name for name, module in bare_model(runner).named_modules()}
     key = f"{option_prefix}model.{names[error.module]}.init_cfg"
     return (

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import torch
 from mmengine.config import Config
@@ -31,9 +32,17 @@ from mmbus.workflows.masks import make_masks
 from mmbus.workflows.testing import TestFlags, test
 from mmbus.workflows.training import TrainFlags, apply_flags, default_folder, save_config, train
 
-_OWN_KEYS = {"seg", "cls", "cross_fit", "custom_imports", FILES, "work_dir", *SHORTHANDS} - {
-    "masks"
-}
+# What a pipeline's config may have at its top level. All else belongs to a stage.
+_OWN_KEYS = {"seg", "cls", "cross_fit", "custom_imports", FILES, "work_dir", "data_root", "fold"}
+# The two stages as one model are tested with these settings of stage 1.
+_FROM_STAGE_ONE = (
+    "default_scope",
+    "default_hooks",
+    "env_cfg",
+    "visualizer",
+    "test_cfg",
+    "test_dataloader",
+)
 
 
 def is_pipeline(cfg: Config) -> bool:
@@ -45,11 +54,12 @@ def train_pipeline(cfg: Config, flags: TrainFlags) -> tuple[Path, Path]:
     if flags.resume not in (None, "auto"):
         raise MmbusError("A pipeline resumes from its own folder: give --resume no checkpoint.")
     cfg = assemble(cfg)
-    seg, folder = _stage(cfg, "seg"), flags.work_dir or cfg.get("work_dir")
-    last = Path(folder or "", "seg", LAST)
-    resumed = provenance(read_checkpoint(last)) if folder and flags.resume and last.exists() else {}
+    folder = flags.work_dir or cfg.get("work_dir")
+
+    # Stage 1 settles the data set, the fold and the seed, as any training does.
+    seg = _stage(cfg, "seg")
     seg.merge_from_dict({key: cfg.pop(key) for key in SHORTHANDS if key in cfg})
-    apply_flags(seg, flags, resumed)
+    apply_flags(seg, flags, _stage_one_provenance(folder) if flags.resume else {})
     folder = Path(folder or default_folder(cfg.filename, seg))
     root, fold = data_of(seg.train_dataloader)
     dataset = open_dataset(root)
@@ -72,6 +82,13 @@ def train_pipeline(cfg: Config, flags: TrainFlags) -> tuple[Path, Path]:
     return folder, test(cfg, folder, TestFlags(data=root, fold=fold, launcher=flags.launcher))
 
 
+def _stage_one_provenance(folder: str | Path | None) -> dict[str, Any]:
+    """Return what a run's stage 1 trained with, or nothing if it has no checkpoint yet."""
+    if folder and Path(folder, "seg", LAST).exists():
+        return provenance(read_checkpoint(Path(folder, "seg", LAST)))
+    return {}
+
+
 def assemble(cfg: Config) -> Config:
     """Resolve both stages, and add what a Runner needs to test them as one model."""
     saved_by_a_run = cfg.get("model", {}).get("type") == "UCapsNet"
@@ -80,17 +97,8 @@ def assemble(cfg: Config) -> Config:
         key = min(stray)
         raise MmbusError(f"A pipeline has no {key}. Name its stage: seg.{key} or cls.{key}")
     seg, cls = _stage(cfg, "seg"), _stage(cfg, "cls")
-    shared = (
-        "default_scope",
-        "default_hooks",
-        "env_cfg",
-        "visualizer",
-        "test_cfg",
-        "test_dataloader",
-    )
-    whole = config_from(
-        {key: seg[key] for key in shared if key in seg} | cfg.to_dict(), cfg.filename
-    )
+    inherited = {key: seg[key] for key in _FROM_STAGE_ONE if key in seg}
+    whole = config_from(inherited | cfg.to_dict(), cfg.filename)
     whole.seg, whole.cls = seg.to_dict(), cls.to_dict()
     whole.model = {
         "type": "UCapsNet",
@@ -118,8 +126,10 @@ def make_stage_one(cfg: Config, flags: TrainFlags, folder: Path) -> None:
     if (folder / "masks" / INDEX).exists():
         print(f"Stage 1 is finished: its masks are in {folder / 'masks'}")
         return
+    # The main U-Net trains on all training scans, and each cross-fitted one on its half.
+    halves = range(INNER_FOLDS) if cfg.cross_fit else []
     runs = []
-    for inner in [None, *range(INNER_FOLDS if cfg.cross_fit else 0)]:
+    for inner in [None, *halves]:
         seg = _stage(cfg, "seg")
         for settings in loader_settings(seg.train_dataloader):
             settings["inner"] = inner
@@ -133,14 +143,19 @@ def make_stage_one(cfg: Config, flags: TrainFlags, folder: Path) -> None:
 
 def _join(cfg: Config, folder: Path) -> None:
     """Write the best checkpoints of both stages as one."""
-    seg, cls = (read_checkpoint(find_checkpoint(folder / name)) for name in ("seg", "cls"))
-    weights = {
-        f"{role}.model.{name}": tensor
-        for role, stage in (("segmenter", seg), ("classifier", cls))
-        for name, tensor in stage["state_dict"].items()
-    }
+    seg = read_checkpoint(find_checkpoint(folder / "seg"))
+    cls = read_checkpoint(find_checkpoint(folder / "cls"))
+    weights = {}
+    for role, stage in (("segmenter", seg), ("classifier", cls)):
+        for name, tensor in stage["state_dict"].items():
+            weights[f"{role}.model.{name}"] = tensor
     trained_on = TrainingScans.union(TrainingScans.read(provenance(stage)) for stage in (seg, cls))
-    meta = {key: seg["meta"][key] for key in ("dataset_meta", "seed")}
-    meta |= {key: cls["meta"].get(key) for key in ("threshold", "threshold_source")}
+    meta = {
+        "dataset_meta": seg["meta"]["dataset_meta"],
+        "seed": seg["meta"]["seed"],
+        "threshold": cls["meta"].get("threshold"),
+        "threshold_source": cls["meta"].get("threshold_source"),
+        "mmbus": stamp(cfg, trained_on),
+    }
     with staged(folder / BEST) as draft:
-        torch.save({"meta": meta | {"mmbus": stamp(cfg, trained_on)}, "state_dict": weights}, draft)
+        torch.save({"meta": meta, "state_dict": weights}, draft)
