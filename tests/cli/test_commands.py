@@ -30,7 +30,7 @@ def test_help_and_prepare_do_not_import_torch(source, tmp_path):
 
 
 def test_before_installing_the_tool_says_how_to():
-    result = python("-S", "tools/train.py", "configs/dfaster_busi.py")
+    result = python("-S", "-E", "tools/train.py", "configs/dfaster_busi.py")
     assert (
         result.stderr
         == "error: mmbus is not installed. In the mmbus folder, run: pip install -e .\n"
