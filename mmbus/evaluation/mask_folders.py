@@ -42,7 +42,8 @@ def read_masks(
 
 
 def _scan_of(name: Path, names: Names) -> Record | None:
-    stems = [stem(name), *scan_names(stem(name), predicted=True)]
+    """nnU-Net predicts ``a`` for the scan ``a_0000``."""
+    stems = [stem(name), *scan_names(stem(name), predicted=True), f"{stem(name)}_0000"]
     return next(filter(None, (names.find(name.with_name(f"{each}.png")) for each in stems)), None)
 
 

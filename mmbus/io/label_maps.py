@@ -1,5 +1,6 @@
 """Label maps: masks in which a pixel's value is the number of its class, with 0 for none."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,9 @@ from mmbus.io.masks import MaskImage
 from mmbus.io.volume_masks import read_onto
 from mmbus.io.volumes import is_volume
 
+# A value, its colour, three numbers on how it is shown, and its name.
+_ITKSNAP_LABEL = re.compile(r'^\s*(\d+)(?:[ \t]+[\d.]+){6}[ \t]+"(.*)"\s*$', re.MULTILINE)
+
 
 def read_label_map(path: Path, shape: tuple[int, int], scan: Path | None = None) -> np.ndarray:
     """Return the values for a scan of that (H, W): a palette's indices, or colours as 0xRRGGBB."""
@@ -20,6 +24,12 @@ def read_label_map(path: Path, shape: tuple[int, int], scan: Path | None = None)
     if image.mode in ("1", "L", "P"):
         return np.asarray(image).astype(np.uint8)
     return MaskImage.read(path).codes()
+
+
+def itksnap_classes(path: Path) -> dict[int, str]:
+    """Return the name of each value but 0, if a file holds ITK-SNAP's label descriptions."""
+    rows = _ITKSNAP_LABEL.findall(path.read_text("utf-8", errors="replace"))
+    return {int(value): name for value, name in rows if int(value)}
 
 
 def nnunet_classes(path: Path) -> dict[int, str]:

@@ -53,6 +53,8 @@ def _is_blank(pixels: np.ndarray) -> bool:
 
 def holds_scan(path: Path) -> bool:
     """Whether a file is in a scan's format by its extension, or else by its first bytes."""
+    if path.suffix == ".png" and path.with_suffix(".mrml").exists():
+        return False  # the screenshot that 3D Slicer saves with a scene
     if path.suffix.lower() in SUFFIXES or volumes.is_volume(path):
         return True
     try:

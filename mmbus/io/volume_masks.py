@@ -56,7 +56,7 @@ def segments(mask: Volume, layers: np.ndarray) -> list[tuple[str, np.ndarray]]:
             found.append((name or "", pixels == int(value) if value else pixels > 0))
         except (IndexError, ValueError) as error:
             raise MmbusError(f"the segment {name} has no valid layer and value") from error
-    return found or [("", layers.any(2))]
+    return found or [("", layers.max(2) > 0)]
 
 
 def _lay_onto(mask: Volume, shape: Shape, scan: Volume | None) -> np.ndarray:

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
@@ -97,7 +98,7 @@ def _read_nifti(path: Path) -> Volume:
     import nibabel
 
     try:
-        image = nibabel.load(path, mmap=False)
+        image: Any = nibabel.load(path, mmap=False)
     except (nibabel.filebasedimages.ImageFileError, nibabel.spatialimages.HeaderDataError) as error:
         raise ValueError("it is not NIfTI, or is cut short") from error
     _check_count(image.shape)
@@ -143,7 +144,7 @@ def _read_nrrd(path: Path) -> Volume:
     return Volume(voxels, placed[:3], placed[3], fields)
 
 
-def _nrrd_steps(header: dict) -> dict[int, np.ndarray]:
+def _nrrd_steps(header: dict[str, Any]) -> dict[int, np.ndarray]:
     """Return the step along each axis of space. The other axis holds colours or layers."""
     if "space directions" in header:
         directions = enumerate(np.array(step, float) for step in header["space directions"])

@@ -51,8 +51,6 @@ class MaskFile:
         remarks += [Kind.RIM] if image.has_rim() else []
         outlines = []
         for label, part in self._by_class(image, mask).items():
-            if label == "normal":
-                continue
             filled = _filled(name, part)
             was_filled = [Kind.OUTLINE] if filled.sum() > part.sum() else []
             outlines.append(Outline(name, filled, label=label, remarks=[*remarks, *was_filled]))
@@ -66,9 +64,13 @@ class MaskFile:
         return MaskImage.read(self.path, np.zeros(1, np.int32) if self.plain else None)
 
     def _by_class(self, image: MaskImage, mask: np.ndarray) -> dict[str | None, np.ndarray]:
-        parts: dict[str | None, np.ndarray] = {
-            label: mask & (image.codes() == code) for code, label in self.classes.items()
-        }
+        """Return the lesions by label. If a value is of no class, they take the scan's."""
+        parts: dict[str | None, np.ndarray] = {}
+        for label in dict.fromkeys(self.classes.values()):
+            codes = [code for code in self.classes if self.classes[code] == label]
+            parts[label] = mask & np.isin(image.codes(), codes)
+        if "normal" in parts:
+            mask = mask & ~parts.pop("normal")
         if sum(part.sum() for part in parts.values()) < mask.sum():
             return {None: mask}
         return {label: part for label, part in parts.items() if part.any()}

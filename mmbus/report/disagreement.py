@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from mmbus.data.labels import UNDIAGNOSED
 from mmbus.evaluation.comparison import ScoredModel
 from mmbus.evaluation.scorer import quality
 from mmbus.report.overlay import draw_prediction, draw_reference
 
 Panels = list[tuple[str, np.ndarray]]
-SHOWN = {"malignant": 4, "benign": 2, "normal": 2}
+SHOWN = {"malignant": 4, UNDIAGNOSED: 4, "benign": 2, "normal": 2}
 
 
 def all_cases(models: Sequence[ScoredModel]) -> pd.DataFrame:

@@ -72,6 +72,7 @@ def check_predictions(
 ) -> tuple[list[Record], list[Prediction]]:
     """Return the scans to score and their predictions. Raise if the scores would mislead."""
     records, chosen = _pair(scoring, records, found)
+    scoring.notes += found.notes
     if undiagnosed := sum(record.label == UNDIAGNOSED for record in records):
         scoring.notes.append(
             f"{undiagnosed} scans have a lesion without a diagnosis. They count in detection and "

@@ -145,6 +145,19 @@ def test_nnunets_names_and_probabilities_are_used(data, converted, tmp_path):
     assert (lesion.score, lesion.p_malignant) == pytest.approx((0.8, 0.75))
 
 
+def test_a_prediction_on_nifti_scans_follows_their_name_and_order(tmp_path):
+    scan = np.random.default_rng(0).integers(0, 256, (30, 40), np.uint8)
+    values = np.pad(np.full((8, 12), 2, np.uint8), ((2, 20), (3, 25)))
+    header = dict(mm=0.1, origin=(7, 7, 7), axes=((-1, 0, 0), (0, -1, 0)))
+    save_volume(tmp_path / "raw/imagesTr/a_0000.nii.gz", scan, **header)
+    for folder in ("raw/labelsTr", "predicted"):
+        save_volume(tmp_path / folder / "a.nii.gz", values, **header)
+    (tmp_path / "raw/dataset.json").write_text('{"labels": {"benign": 1, "malignant": 2}}')
+    data = prepare(tmp_path / "raw", tmp_path / "data", PrepareFlags(test_only=True))
+    found, _ = metrics(data, tmp_path / "predicted")
+    assert found["dice"] == found["sensitivity"] == 1
+
+
 def test_numbered_lesions_are_no_classes(data, tmp_path):
     for record in data.part(0, "test"):
         values = record.mask().astype(np.uint8)

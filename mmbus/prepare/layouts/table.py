@@ -19,12 +19,18 @@ from mmbus.prepare.source import Source
 _AFTER_NAME = re.compile(r"(\.(?:png|jpe?g|bmp|tiff?|webp))(\s+and\s+|[\s+]+)", re.IGNORECASE)
 
 
-def read(source: Source) -> list[Case] | None:
+def find(source: Source) -> Table | None:
+    """Return the table that gives the scans' masks or labels."""
+
     def is_header(names: set[str]) -> bool:
         says_more = has_role("mask", names, source) or has_role("label", names, source)
         return has_role("image", names, source) and says_more
 
-    if not (table := source.table(is_header)):
+    return source.table(is_header)
+
+
+def read(source: Source) -> list[Case] | None:
+    if not (table := find(source)):
         return None
     chosen = choose_columns(table, source, PATTERNS)
     if "label" not in chosen and _may_hold_labels(table, chosen, source):
