@@ -19,8 +19,8 @@ class Detection:
     """COCO's AP on lesion images, as in the D-Faster R-CNN paper, and FROC on all images.
 
     ``image_sensitivity`` is the paper's: the share of lesion images in which a box of either
-    class, scoring at least 0.5, has an IoU of at least 0.5 with a lesion. It takes the ``counted``
-    boxes, and ``findings_ap`` the ``findings``. Both are by default all that were ``found``.
+    class has an IoU of at least 0.5 with a lesion. It takes the ``counted`` boxes, by default those
+    ``found`` that score 0.5. ``findings_ap`` takes the ``findings``, by default all ``found``.
     Boxes that name no class leave the class-wise metrics undefined. Those metrics also pass over
     the images with a lesion that has no diagnosis.
     """
@@ -40,7 +40,7 @@ class Detection:
         self.has_classes = not labels or bool(labels & set(CLASSES))
         self.has_lesion = self.any_class.lesions > 0
         self.is_diagnosed = np.array([all(t.label in CLASSES for t in each) for each in truth])
-        confident = [_confident(boxes) for boxes in counted or found]
+        confident = counted or [_confident(boxes) for boxes in found]
         self.best_iou = np.array([_best_iou(*pair) for pair in zip(truth, confident, strict=True)])
         hit = np.where(self.has_lesion, self.best_iou >= 0.5, np.nan)
         self.per_scan = {"image_sensitivity": hit}

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mmbus.data.dataset import CLASSES, Record
+from mmbus.data.lesions import Lesion
 from mmbus.errors import MmbusError
 from mmbus.evaluation.bootstrap import Figures, Task
 from mmbus.evaluation.detection import Detection
@@ -30,9 +31,15 @@ def marking(records: Sequence[Record], predictions: Sequence[Prediction]) -> Mar
 def detection(records: Sequence[Record], predictions: Sequence[Prediction]) -> Detection:
     truth = [record.lesions for record in records]
     ranked = [p.candidates or p.lesions or [] for p in predictions]
-    # The detection paper counts a detector's boxes before they are merged.
-    counted = [(p.lesions if p.has_mask else p.candidates or p.lesions) or [] for p in predictions]
+    counted = [_counted(prediction) for prediction in predictions]
     return Detection(truth, ranked, [p.findings for p in predictions], counted)
+
+
+def _counted(prediction: Prediction) -> list[Lesion]:
+    """The detection paper counts a detector's boxes before they are merged."""
+    if prediction.has_mask or not prediction.candidates:
+        return prediction.findings
+    return [box for box in prediction.candidates if box.score >= prediction.min_score]
 
 
 def segmentation(records: Sequence[Record], predictions: Sequence[Prediction]) -> Segmentation:
