@@ -17,7 +17,7 @@ from mmbus.errors import MmbusError
 
 FORMAT = 1
 PARTIAL = ".partial-"
-DRAWN = ("masks", "overlays", "heatmaps")
+DRAWN = ("masks", "overlays", "heatmaps", "previews")
 _PREDICT_RECORD = ".mmbus-predictions.json"
 _IN_USE = ".in-use"
 _LITTER = (".", "~$", "__macosx", "thumbs.db", "desktop.ini")

@@ -53,7 +53,8 @@ def _data_set(folder: Path, index: Index) -> list[str]:
 
 def _predictions(_: Path, index: Index) -> list[str]:
     pictures = (image[key] for image in index["images"] for key in ("mask", "overlay", "heatmap"))
-    return [name for name in pictures if name]
+    previews = (image.get("preview") for image in index["images"])  # mmbus 0.1 had none
+    return [name for name in (*pictures, *previews) if name]
 
 
 def _test_predictions(folder: Path, index: Index) -> list[str]:
