@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from mmbus.data.lesions import Lesion
 from mmbus.findings.predictions import NONE, Prediction
-from mmbus.findings.serialiser import Entry, read_entry
+from mmbus.findings.serialiser import Entry, read_entry, read_lesion
 from mmbus.report.drawing import axes_text, verdict
 from mmbus.report.page import render
 
@@ -18,9 +19,10 @@ Tile = dict[str, Any]
 
 @dataclass(frozen=True)
 class Gallery:
-    """``images`` yields the entries of ``predictions.json`` anew at each call."""
+    """``images`` and ``loops`` yield those entries of ``predictions.json`` anew at each call."""
 
     images: Callable[[], Iterable[Entry]]
+    loops: Callable[[], Iterable[Entry]]
     models: Sequence[str]
     counts: Counter[str]
     errors: Sequence[dict[str, str]] = ()
@@ -28,13 +30,16 @@ class Gallery:
 
     def write(self, path: Path) -> None:
         _, first = read_entry(next(iter(self.images())), path.parent)
+        looped = {loop["source"] for loop in self.loops()}
+        stills = (image for image in self.images() if image["source"] not in looped)
+        scan_tiles = (_scan_tile(image, path.parent) for image in stills)
         render(
             path,
             "gallery.html",
             title="Findings",
             thresholds=_thresholds(first),
-            items=(_scan_tile(image, path.parent) for image in self.images()),
-            frames=[],
+            items=chain(scan_tiles, map(_loop_tile, self.loops())),
+            frames=(_frame(image) for image in self.images() if image["source"] in looped),
             models=self.models,
             counts=self.counts,
             errors=self.errors,
@@ -66,6 +71,44 @@ def _scan_tile(image: Entry, folder: Path) -> Tile:
         "width": scan.width,
         "height": scan.height,
         **pictures,
+    }
+
+
+def _loop_tile(loop: Entry) -> Tile:
+    """It shows the key frame of its most suspicious track."""
+    found = Prediction(p_malignant=loop["p_malignant"], threshold=loop["threshold"])
+    result = loop["result"] if found.probability is None else verdict(found)
+    lines, tracks = [f"Loop of {loop['frames']} frames: {result}"], []
+    for number, track in enumerate(loop["tracks"], 1):
+        boxes = {each["frame"]: [round(side) for side in each["box"]] for each in track["boxes"]}
+        frames = f"frames {min(boxes)} to {max(boxes)}, key frame {track['key_frame']}"
+        lines.append(f"{number}. {_describe(read_lesion(track, loop['source']))}; {frames}")
+        tracks.append(
+            {
+                "caption": f"{number}: {track['label']}",
+                "result": track["label"],
+                "key_frame": track["key_frame"],
+                "boxes": boxes,
+            }
+        )
+    worst = max(loop["tracks"], key=lambda t: (t["p_malignant"] or 0, t["score"]), default={})
+    return {
+        "name": loop["source"],
+        "result": loop["result"],
+        "suspicion": _suspicion(loop["result"], loop["p_malignant"], worst.get("score")),
+        "lines": lines,
+        "key_frame": worst.get("key_frame"),
+        "tracks": tracks,
+    }
+
+
+def _frame(image: Entry) -> dict[str, Any]:
+    return {
+        "loop": image["source"],
+        "number": image["frame"],
+        "width": image["width"],
+        "height": image["height"],
+        "preview": quote(image["preview"]),
     }
 
 

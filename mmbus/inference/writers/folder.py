@@ -75,7 +75,14 @@ class Outputs:
         with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
             table = csv.writer(file, lineterminator="\n")
             table.writerows(map(not_formula, row) for row in self._rows())
-        gallery = Gallery(self.images, self.about["models"], self.counts, self.errors, self.skipped)
+        gallery = Gallery(
+            images=self.images,
+            loops=self.loops,
+            models=self.about["models"],
+            counts=self.counts,
+            errors=self.errors,
+            skipped=self.skipped,
+        )
         gallery.write(self.folder / GALLERY)
         self._spool.unlink()
         self._loop_spool.unlink()

@@ -2,6 +2,7 @@
 // Only one page of tiles is in the document, so it opens quickly with thousands of scans.
 // The user's text enters it through textContent alone.
 const TILES_PER_PAGE = 120;
+const FRAMES_PER_SECOND = 20;
 const SVG = "http://www.w3.org/2000/svg";
 const byId = (id) => document.getElementById(id);
 const viewer = byId("viewer");
@@ -174,7 +175,7 @@ function playOrPause() {
   byId("play").textContent = "Pause";
   timer = setInterval(() => {
     if (viewer.querySelector("img").complete) showPosition(position + 1);
-  }, 1000 / item.frames_per_second);
+  }, 1000 / FRAMES_PER_SECOND);
 }
 
 function pauseAt(at) {
