@@ -47,6 +47,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     pointing.add_argument(
         "--boxes", type=Path, metavar="TABLE", help="the same from a table: image, x1, y1, x2, y2"
     )
+    parser.add_argument(
+        "--save",
+        nargs="+",
+        action="extend",
+        default=[],
+        choices=["dicom", "nrrd", "coco"],
+        help="also save for a DICOM viewer (with the patient's identity), 3D Slicer or CVAT",
+    )
     parser.add_argument("--explain", action="store_true", help="add heat maps (50 times slower)")
     parser.add_argument("--overwrite", action="store_true", help="replace earlier predictions")
 

@@ -17,6 +17,7 @@ from mmbus.inference.predictor import Predictor, ahead
 from mmbus.inference.results import Result
 from mmbus.inference.user_boxes import parse_boxes, read_boxes
 from mmbus.inference.writers.folder import GALLERY, Outputs, writing
+from mmbus.inference.writers.saving import check_dicom_inputs, save
 from mmbus.io.names import listed
 from mmbus.io.output_kinds import PREDICTIONS
 from mmbus.io.outputs import OutputFolder
@@ -35,6 +36,7 @@ class PredictFlags:
     min_score: float | None = None
     box: Sequence[Sequence[float]] = ()
     boxes: Path | None = None
+    save: Sequence[str] = ()
     explain: bool = False
     overwrite: bool = False
 
@@ -49,6 +51,8 @@ def predict(inputs: Sequence[Path], out: Path, flags: PredictFlags) -> None:
         print(f"Passed over, as masks or not images ({len(skipped)}): {listed(skipped)}")
     if not items:
         raise MmbusError(f"There are no scans in {listed(inputs)}.")
+    if "dicom" in flags.save:
+        check_dicom_inputs(items)
     predictor = Predictor(flags.model, flags.threshold, flags.min_score)
     if flags.box or flags.boxes:
         predictor.require_boxes()
@@ -85,6 +89,8 @@ def predict(inputs: Sequence[Path], out: Path, flags: PredictFlags) -> None:
             return result, result.write(outputs, name)
 
         _collect(ahead(work, jobs()), outputs)
+        if flags.save:
+            save(outputs, items, flags.save)
         reasons = [error["reason"] for error in outputs.errors]
         if not outputs.counts:
             raise MmbusError(
@@ -93,7 +99,8 @@ def predict(inputs: Sequence[Path], out: Path, flags: PredictFlags) -> None:
 
     print(f"{_summary(outputs)}\nThe gallery is {out / GALLERY}\n{NOTICE}")
     if reasons:
-        heading = f"{len(reasons)} of {len(items)} files could not be read:"
+        done = "read or saved" if flags.save else "read"
+        heading = f"{len(reasons)} of {len(items)} files could not be {done}:"
         raise MmbusError("\n  ".join([heading, *reasons]))
 
 
