@@ -18,14 +18,14 @@ _FIRST_TAG = re.compile(rb"[\x02\x08]\0[\0-\x20]\0([A-Z]{2}|.\0\0\0)", re.DOTALL
 def is_dicom(path: Path) -> bool:
     if path.suffix.lower() in SUFFIXES:
         return True
-    with _reading(path), path.open("rb") as file:
+    with reading(path), path.open("rb") as file:
         start = file.read(132)
     return start[128:] == b"DICM" or bool(_FIRST_TAG.match(start))
 
 
 def read(path: Path) -> Iterator[Scan]:
     """Check the header, and return the frames as a viewer shows them."""
-    with _reading(path):
+    with reading(path):
         tags = _header(path)
         if (modality := tags.get("Modality")) and modality != "US":
             raise ValueError(f"its modality is {modality}, not ultrasound (US)")
@@ -34,6 +34,11 @@ def read(path: Path) -> Iterator[Scan]:
         check_size(tags.Columns, tags.Rows)
         count = int(tags.get("NumberOfFrames") or 1)
         return _frames(path, tags, count)
+
+
+def frame_count(path: Path) -> int:
+    with reading(path):
+        return int(_header(path).get("NumberOfFrames") or 1)
 
 
 def _header(path: Path) -> Any:
@@ -45,7 +50,7 @@ def _header(path: Path) -> Any:
 def _frames(path: Path, tags: Any, count: int) -> Iterator[Scan]:
     from mmbus.io.dicom_pixels import shown_frames
 
-    with _reading(path):
+    with reading(path):
         done = 0
         for pixels in shown_frames(path, tags, count):
             yield Scan(
@@ -61,7 +66,7 @@ def _frames(path: Path, tags: Any, count: int) -> Iterator[Scan]:
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def reading(path: Path) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # pydicom and each of its decoders have their own errors

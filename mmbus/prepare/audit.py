@@ -21,6 +21,7 @@ class Kind(Enum):
     EXCLUDED = "Images on the exclusion list", LEFT_OUT
     NO_IMAGE = "Masks without an image", "not used"
     UNLISTED = "Images without a label", "not used"
+    REPLACED = "DICOM Segmentations that a later or corrected one replaces", "not used"
     SPARE_MASK = "Empty masks beside filled ones", "not used"
     TABLE = "Tables that were passed over", "not used"
     COLUMN = "Columns that were passed over", "not used; see --keep, --columns and --patient"
@@ -31,6 +32,7 @@ class Kind(Enum):
     SEVERAL = "Masks with separate lesions", "split into one mask each"
     SCREEN = "Screens, dual views and very wide scans", "a model sees each scan area apart"
     OUTSIDE = "Lesions that reach outside the scan area", "a model does not see that part"
+    MODEL_LABELLED = "Model-labelled scans", "kept, though no one has corrected their labels"
     UNANNOTATED = "Images without annotations", "taken as normal"
     NO_DIAGNOSIS = "Lesion images without a diagnosis", "kept, for segmenters; see --labels"
     NO_PATIENT = "Images without a patient, where others have one", "grouped by their pixels only"

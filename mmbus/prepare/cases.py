@@ -33,7 +33,8 @@ class Case:
     """``drawings`` each give outlines, for a scan of that (H, W), once it is read.
 
     ``details`` become columns of the manifest, such as ``site``, ``birads`` and ``pixel_mm``.
-    A secret patient, such as a person's name, is stored under a pseudonym.
+    A secret patient, such as a person's name, is stored under a pseudonym. ``frame`` is the one of
+    a cine loop that the drawings are of.
     """
 
     image: Path
@@ -44,3 +45,4 @@ class Case:
     details: dict[str, str] = field(default_factory=dict)
     source: str = ""
     patient_is_secret: bool = False
+    frame: int | None = None

@@ -59,8 +59,11 @@ def label_as_drawn(case: Case) -> str:
 
 def _read(case: Case) -> tuple[Scan, list[Outline]]:
     try:
-        scan = next(read_frames(case.image))
-        if scan.frame is not None:
+        frames = read_frames(case.image)
+        scan = next((each for each in frames if case.frame in (None, each.frame)), None)
+        if scan is None:
+            raise Fault(Kind.UNREADABLE, f"its frame {case.frame} is blank, or is not there")
+        if scan.frame != case.frame:
             raise Fault(Kind.CINE, "a mask does not say which frame it is of")
         shape = scan.pixels.shape[0], scan.pixels.shape[1]
         return scan, [_boxed(each, shape) for draw in case.drawings for each in draw(shape)]

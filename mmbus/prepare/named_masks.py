@@ -1,6 +1,6 @@
 """Masks that say what their parts are: 3D Slicer's segments, and label maps with class names."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +18,7 @@ from mmbus.prepare.labels import Labels, ask_for_class
 
 @dataclass(frozen=True)
 class Segmentation:
-    """A ``.seg.nrrd`` file, drawn on ``scan``. A lone segment is a lesion, whatever its name."""
+    """A ``.seg.nrrd`` file, drawn on ``scan``."""
 
     path: Path
     scan: Path
@@ -27,16 +27,24 @@ class Segmentation:
     def __call__(self, shape: Shape) -> list[Outline]:
         with reading_mask(self.path):
             found = segments(*read_onto(self.path, shape, self.scan))
-            drawn = [(name, mask) for name, mask in found if mask.any()]
-            meanings = [self.labels.class_of(name) for name, _ in drawn]
-        outlines = []
-        for (name, mask), label in zip(drawn, meanings, strict=True):
-            place = f"{self.path.name}, segment {name}"
-            if label is None and len(drawn) > 1:
-                raise Fault(Kind.BAD_MASK, ask_for_class(name, self.path.name))
-            if label != "normal":
-                outlines.append(Outline(place, mask, label=label or UNDIAGNOSED))
-        return outlines or [Outline(self.path.name, np.zeros(shape, bool))]
+        return named_outlines(self.path, found, self.labels, shape)
+
+
+def named_outlines(
+    path: Path, found: Iterable[tuple[str, np.ndarray]], labels: Labels, shape: Shape
+) -> list[Outline]:
+    """Label a file's segments by their names. A lone segment is a lesion, whatever its name."""
+    drawn = [(name, mask) for name, mask in found if mask.any()]
+    outlines = []
+    for name, mask in drawn:
+        label = labels.class_of(name)
+        if label is None and len(drawn) > 1:
+            raise Fault(Kind.BAD_MASK, ask_for_class(name, path.name))
+        if label != "normal":
+            outlines.append(
+                Outline(f"{path.name}, segment {name}", mask, label=label or UNDIAGNOSED)
+            )
+    return outlines or [Outline(path.name, np.zeros(shape, bool))]
 
 
 @dataclass(frozen=True)

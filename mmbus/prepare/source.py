@@ -13,12 +13,14 @@ from pathlib import Path
 from mmbus.data.dataset import LABELS
 from mmbus.errors import MmbusError
 from mmbus.io import tables
+from mmbus.io.dicom_segments import Header, read_header
 from mmbus.io.files import visible_files
 from mmbus.io.mask_names import Pairing, pair_masks
 from mmbus.io.names import listed
 from mmbus.io.scans import holds_scan
 from mmbus.prepare.audit import Kind, Problem
 from mmbus.prepare.choices import Choices
+from mmbus.prepare.dicom_masks import pair_segmentations
 from mmbus.prepare.download import WHERE_TO_GET
 from mmbus.prepare.finder import Finder
 from mmbus.prepare.labels import Labels
@@ -50,15 +52,29 @@ class Source:
 
     @cached_property
     def pictures(self) -> list[Path]:
-        """The scans and the masks."""
-        return [path for path in self.files if holds_scan(path)]
+        """The scans and the masks, without DICOM Segmentations and reports."""
+        derived = {path for path, tags in self.dicom.items() if tags.modality in ("SEG", "SR")}
+        return [path for path in self.files if holds_scan(path) and path not in derived]
+
+    @cached_property
+    def dicom(self) -> dict[Path, Header]:
+        return {path: header for path in self.files if (header := read_header(path))}
+
+    @cached_property
+    def segmentations(self) -> set[Path]:
+        """The DICOM Segmentations."""
+        return {path for path, header in self.dicom.items() if header.modality == "SEG"}
 
     @cached_property
     def pairing(self) -> Pairing:
-        """The scans with their masks, as far as the files' names tell."""
-        pictures = set(self.pictures)
-        others = [path for path in self.files if path not in pictures]
-        return pair_masks(self.pictures, others, self.labels.by_name)
+        """The scans with their masks, as far as the files' names or DICOM's references tell."""
+        known = {*self.pictures, *self.dicom}
+        others = [path for path in self.files if path not in known]
+        pairing = pair_masks(self.pictures, others, self.labels.by_name)
+        for scan, segmentations in pair_segmentations(self.dicom).items():
+            if scan in pairing.scans and not any(map(holds_scan, pairing.scans[scan])):
+                pairing.scans[scan] = segmentations
+        return pairing
 
     def masks_of(self, image: Path, label: str) -> list[Path]:
         """Return the masks that are named for a scan. A normal one needs none to be readable."""
@@ -125,6 +141,8 @@ class Source:
         for path in self.pictures:
             if path not in self.used and (not self.index or path.parent in folders):
                 self.note(Kind.UNLISTED if path in self.pairing.scans else Kind.NO_IMAGE, path)
+        for path in sorted(self.segmentations - self.used):
+            self.note(Kind.NO_IMAGE, path)
         for path in self.files:
             is_table = path.suffix.lower() in tables.SUFFIXES and not _ABOUT.match(path.name)
             if is_table and path not in self.used and (not self.index or path.parent in folders):

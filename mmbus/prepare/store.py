@@ -25,6 +25,7 @@ from mmbus.io.spacing import spacing_at
 from mmbus.prepare.audit import Fault, Kind, Problem
 from mmbus.prepare.cases import Case, Outline
 from mmbus.prepare.checks import read_case
+from mmbus.prepare.model_labels import is_model_labelled
 from mmbus.prepare.signatures import Signature
 
 _LONGEST_ID = 100
@@ -76,6 +77,9 @@ def _store(root: Path, case: Case, name: str) -> tuple[Stored | None, list[Probl
     row = {"id": name, "source": case.source, "label": case.label, "image": image}
     row |= {"width": width, "height": height, "hash": pixel_hash(pixels)}
     row |= _pixel_size(scan, outlines) | case.details
+    if is_model_labelled(case, outlines):
+        row["labelled_by"] = "model"
+        remarks.append(Problem(Kind.MODEL_LABELLED, case.source))
     lesions = [
         {"id": name} | _store_lesion(root, f"masks/{name}.{number}.png", outline)
         for number, outline in enumerate(outlines)

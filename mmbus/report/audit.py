@@ -83,13 +83,18 @@ def _contents(dataset: Dataset) -> str:
         f"{len(manifest)} scans ({counts}), {lesions} lesions, "
         f"{f'{patients} patients' if patients else 'no patient identifiers'}. "
         f"{sum(len(rows) for _, rows in groups)} scans form {len(groups)} groups of duplicates. "
-        f"Read from {read}."
+        f"{_model_labelled(manifest)}Read from {read}."
         + ("" if dataset.has_masks else " Lesions without a mask make it fit for detectors only.")
     )
 
 
 def _shown(label: str) -> str:
     return "undiagnosed" if label == UNDIAGNOSED else label
+
+
+def _model_labelled(manifest: pd.DataFrame) -> str:
+    count = list(manifest.get("labelled_by", [])).count("model")
+    return f"{count} of the scans {'is' if count == 1 else 'are'} model-labelled. " if count else ""
 
 
 def _duplicates(dataset: Dataset) -> list[tuple[object, pd.DataFrame]]:

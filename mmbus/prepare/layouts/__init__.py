@@ -11,6 +11,7 @@ from mmbus.io.volume_masks import is_segmentation
 from mmbus.prepare.audit import Kind
 from mmbus.prepare.cases import AS_DRAWN, Case
 from mmbus.prepare.checks import label_as_drawn
+from mmbus.prepare.dicom_masks import drawn_cases
 from mmbus.prepare.drawings import MaskFile, find_classes
 from mmbus.prepare.layouts import (
     breast,
@@ -46,6 +47,7 @@ EXPECTED = """Expected one of:
   folders named benign, malignant and normal, with NAME_mask.png beside NAME.png or in masks/
   a CSV or Excel table with the columns image, mask and label (other names: --columns)
   scans and masks without diagnoses, as images/NAME.png and masks/NAME.png
+  DICOM scans with their DICOM Segmentations
   COCO JSON, or the files of YOLO, nnU-Net, LabelMe or Pascal VOC, with their images
   BrEaST, BUS-BRA or BUS-UCLM as published"""
 
@@ -60,11 +62,13 @@ def read_cases(source: Source, layout: str | None) -> tuple[str, list[Case]]:
             if not layout or source.choices.patient or source.choices.keep:
                 add_side_tables(source, cases)
             add_path_patients(source, cases)
+            cases = [each for case in cases for each in _with_dicom_masks(source, case)]
             _set_up_masks(source, cases)
             _label_by_masks(source, cases)
             source.note_unused()
             for case in cases:
                 case.source = source.name(case.image)
+                case.source += "" if case.frame is None else f", frame {case.frame}"
             return name, cases
     raise MmbusError(f"No scans found in {(source.index or source.folder).name}. {EXPECTED}")
 
@@ -83,6 +87,18 @@ def _has_labelled_masks(source: Source) -> bool:
         return True
     labels = source.labels.of_paths(list(source.pairing.scans), source.folder)
     return bool(set(labels.values()) & set(CLASSES))
+
+
+def _with_dicom_masks(source: Source, case: Case) -> list[Case]:
+    """Read its masks as DICOM Segmentations if they are such. A loop may give several cases."""
+    paths = [drawing.path for drawing in case.drawings if isinstance(drawing, MaskFile)]
+    if not paths or not set(paths) <= source.segmentations:
+        return [case]
+    cases, chosen = drawn_cases(case, paths, source.dicom, source.labels)
+    for path in paths:
+        if path != chosen:
+            source.note(Kind.REPLACED, path, f"by {chosen.name}")
+    return cases
 
 
 def _set_up_masks(source: Source, cases: list[Case]) -> None:
