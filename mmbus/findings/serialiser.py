@@ -71,7 +71,7 @@ def write_index(folder: Path, about: dict[str, Any], **lists: Iterable[Entry]) -
 
 def write_entry(scan: ScanInfo, prediction: Prediction, folder: Path, name: str) -> Entry:
     """Write any mask of the scan below ``folder``, and return the scan's entry in ``images``."""
-    entry = asdict(scan) | {"mask": None, "result": prediction.label}
+    entry: Entry = asdict(scan) | {"mask": None, "result": prediction.label}
     if (mask := prediction.read_mask()) is not None:
         entry["mask"] = f"masks/{name}.png"
         write_png(folder / entry["mask"], mask)

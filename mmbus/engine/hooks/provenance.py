@@ -8,7 +8,7 @@ from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
 from mmbus.data.training_scans import TrainingScans
-from mmbus.engine.metrics import ScanMetric
+from mmbus.engine.metrics import scan_metrics
 from mmbus.engine.provenance import provenance, stamp
 from mmbus.engine.settings import SHORTHANDS, walk
 from mmbus.errors import MmbusError
@@ -57,8 +57,7 @@ class ProvenanceHook(Hook):
 
     @master_only
     def after_test_epoch(self, runner: Runner, metrics: dict[str, float] | None = None) -> None:
-        scan_metrics = [m for m in runner.test_evaluator.metrics if isinstance(m, ScanMetric)]
-        for folder in {metric.out_dir for metric in scan_metrics if metric.out_dir}:
+        for folder in {m.out_dir for m in scan_metrics(runner.test_evaluator) if m.out_dir}:
             path = Path(folder, "predictions.json")
             write_json(path, read_json(path) | {"trained_on": sorted(self.seen_hashes)})
 
