@@ -67,10 +67,11 @@ class LesionNet(BaseModel):
         return self.head.loss(self.head(*self.encode(inputs)), masks, malignant)
 
     def predict(self, inputs: Tensor, samples: list[Any]) -> list[Any]:
-        """Give each sample its ``evidence``, and ``pred_sem_seg`` for mmseg's own tools."""
+        """Give each sample its ``evidence`` and ``prediction``, and ``pred_sem_seg`` for mmseg."""
         for scan, sample in zip(inputs, samples, strict=True):
             sample.evidence = self.evidence(scan[None], sample)
-            mask = torch.from_numpy(decide(sample.evidence).mask)
+            sample.prediction = decide(sample.evidence)
+            mask = torch.from_numpy(sample.prediction.mask)
             sample.pred_sem_seg = PixelData(data=mask[None].long())
         return samples
 

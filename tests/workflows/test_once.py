@@ -13,6 +13,7 @@ from mmbus.findings import decoding
 CASES = [
     ("detector/dfaster_demo.py", "_from_boxes", ["Detection", "Diagnosis"]),
     ("ucapsnet/ucapsnet_demo.py", "_from_maps", ["Detection", "Segmentation", "Diagnosis"]),
+    ("lesionnet/lesionnet_demo.py", "_from_maps", ["Detection", "Segmentation", "Diagnosis"]),
 ]
 
 
