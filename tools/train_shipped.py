@@ -22,7 +22,8 @@ from mmbus.evaluation.calibration import fit
 from mmbus.export.exporter import ExportFlags, export
 from mmbus.findings.decoding import decide
 from mmbus.findings.evidence import Evidence
-from mmbus.findings.predictions import Prediction, write_predictions
+from mmbus.findings.predictions import Prediction
+from mmbus.findings.serialiser import write_predictions
 from mmbus.inference.backends.checkpoint import CheckpointModel
 from mmbus.inference.backends.exported import ExportedModel
 from mmbus.io.files import staged
