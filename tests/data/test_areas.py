@@ -12,6 +12,7 @@ from mmbus.io.spacing import Region
 
 SCAN, OTHER = tissue(400, 520, (200, 100, 300, 160)), tissue(400, 520, seed=1)
 ROWS, COLUMNS = np.indices(SCAN.shape)
+DIM = np.where(ROWS < 250, SCAN, 30 + (ROWS + COLUMNS // 8) % 2).astype(np.uint8)
 
 
 def framed(scan, shade=0):
@@ -38,6 +39,7 @@ TIDY = {
     "sector": SCAN * (abs(COLUMNS - 260) < 100 + 0.4 * ROWS),
     "centre line": with_line(260, 0, 400, 1),
     "edge of a Doppler box": with_line(260, 30, 340, 3),
+    "Doppler box in the dark": cv2.rectangle(DIM.copy(), (10, 40), (510, 330), 255, 2),
     "flat": np.full((50, 60), 90),
     "tiny": SCAN[:3, :2],
 }

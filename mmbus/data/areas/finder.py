@@ -6,13 +6,14 @@ import numpy as np
 
 from mmbus.data.areas import seams
 from mmbus.data.areas.area import Area
-from mmbus.data.areas.edges import DARK, Outline, outline
+from mmbus.data.areas.edges import Outline, outline
 from mmbus.data.areas.tissue import Tissue
 from mmbus.data.keypoints import to_grey
 from mmbus.io.spacing import Region
 
 TIDY_SHARE = 0.7  # a scan that fills this much of a black picture is tidy
 THIN = 0.02  # so is one with borders of any shade up to this share of a side
+DARK = 24  # a margin that is brighter than this is not black
 LEAST_DEPTH = 0.6  # of a scan that fades into black, as a share of its width
 WIDEST = 3.3  # a view that is more times as wide as it is high is tiled
 TILE = 1.5  # a tile's width over its height
@@ -46,7 +47,8 @@ def _stated_views(regions: Sequence[Region], whole: Area) -> list[Area]:
 def _views(grey: np.ndarray, tissue: Tissue) -> list[Area]:
     whole = Area.whole(grey.shape)
     outlines = [outline(grey, core) for core in tissue.cores()]
-    views = _without_thumbnails(_joined([_deepened(each, whole) for each in outlines]))
+    areas = _joined([_deepened(each, whole) for each in outlines])
+    views = _without_thumbnails(areas, [each.core for each in outlines])
     if not views or (len(views) == 1 and _is_tidy(views[0], outlines, whole)):
         views = [whole]
     return [part for view in views for part in _divided(grey, view)]
@@ -71,24 +73,34 @@ def _joined(areas: list[Area]) -> list[Area]:
     return joined
 
 
-def _without_thumbnails(areas: list[Area]) -> list[Area]:
-    """Keep the areas that are about as large as the main one.
+def _without_thumbnails(areas: list[Area], cores: list[Area]) -> list[Area]:
+    """Keep the areas that are about as large as the main one, or whose tissue is.
 
     A narrow one at the main one's height is a part of it, which a shadow has cut off.
     """
     if not areas:
         return []
-    main = max(areas, key=lambda area: min(area.width, area.height))
+    main, *_ = large = _large(areas)
+    large_cores = _large(cores)
     parts, others = [main], []
     for area in areas:
         is_level = abs(area.y1 - main.y1) < 0.03 * main.height and area.height > main.height / 2
-        is_long = area.width >= 0.7 * main.width or area.height >= 0.7 * main.height
-        is_broad = min(area.width, area.height) >= 0.5 * min(main.width, main.height)
-        if area != main and is_long and is_broad:
+        if area != main and (area in large or any(map(area.overlap, large_cores))):
             others.append(area)
         elif is_level:
             parts.append(area)
     return _joined([Area.around(parts), *others])
+
+
+def _large(areas: list[Area]) -> list[Area]:
+    """Return the broadest area, and then those of about its size. A strip is long, but narrow."""
+    main, *others = sorted(areas, key=lambda area: -min(area.width, area.height))
+    return [main] + [
+        area
+        for area in others
+        if (area.width >= 0.7 * main.width or area.height >= 0.7 * main.height)
+        and min(area.width, area.height) >= 0.5 * min(main.width, main.height)
+    ]
 
 
 def _is_tidy(view: Area, outlines: list[Outline], whole: Area) -> bool:

@@ -3,59 +3,61 @@
 import cv2
 import numpy as np
 
-from mmbus.data.areas.edges import SHARP, sampled
+from mmbus.data.areas.edges import sampled, sharp_step
 
+Span = tuple[int, int]
 NARROWEST_VIEW = 0.45  # its width over its height
 SHALLOWEST_VIEW = 0.35  # its height over its width
 BANDS = 4
 SEAM = 2.2  # how many times more the picture changes at a seam than near it
-MIN_GAP, MAX_GAP = 3, 48  # pixels; views that lie farther apart are found apart
-MAX_LINE = 8
+EVEN = 2.5  # grey levels by which a gap may vary on average
+LEAST_SIDE, MIN_GAP, MAX_LINE = 48, 3, 8  # pixels
 CHANCE = 0.15  # the likeness that unrelated columns may have
 
 
-def between_columns(grey: np.ndarray) -> tuple[int, int] | None:
+def between_columns(grey: np.ndarray) -> Span | None:
     """Return the column at which a left view ends, and that at which the right one begins."""
-    columns = sampled(grey.T)
-    for end, start in _dividers(columns, NARROWEST_VIEW * grey.shape[0]):
-        if _is_gap(columns[end:start]) or _breaks_tissue(grey, end, start):
-            return end, start
+    columns, least_side = sampled(grey.T), max(NARROWEST_VIEW * grey.shape[0], LEAST_SIDE)
+    if len(columns) < 2 * least_side or columns.shape[1] < LEAST_SIDE:
+        return None
+    seams = (seam for seam in _seams(columns, least_side) if _breaks_tissue(grey, *seam))
+    return _gap(columns, least_side) or next(seams, None)
+
+
+def between_rows(grey: np.ndarray) -> Span | None:
+    """Tissue lies in layers, so only a gap tells that one view lies above another."""
+    return _gap(sampled(grey), max(SHALLOWEST_VIEW * grey.shape[1], LEAST_SIDE))
+
+
+def _gap(lines: np.ndarray, least_side: float) -> Span | None:
+    """Find even lines with a view's sharp edge beside them. A shadow has no such edge."""
+    unevenness = np.abs(lines - lines.mean(axis=1, keepdims=True, dtype=np.float32)).mean(axis=1)
+    for first, last in _runs(np.flatnonzero(unevenness < EVEN), 1):
+        if min(first, len(lines) - last) < least_side or last + 1 - first < MIN_GAP:
+            continue
+        if sharp_step(lines[first::-1]) or sharp_step(lines[last:]):
+            return first, last + 1
     return None
 
 
-def between_rows(grey: np.ndarray) -> tuple[int, int] | None:
-    """Tissue lies in layers, so only a gap tells that one view lies above another."""
-    rows = sampled(grey)
-    dividers = _dividers(rows, SHALLOWEST_VIEW * grey.shape[1])
-    return next(((end, start) for end, start in dividers if _is_gap(rows[end:start])), None)
+def _seams(columns: np.ndarray, least_side: float) -> list[Span]:
+    """Find abrupt changes from one column to the next. A line between views gives two.
 
-
-def _dividers(lines: np.ndarray, least_side: float) -> list[tuple[int, int]]:
-    """Return the first and last of each group of seams that leaves room for a view on each side.
-
-    A seam is an abrupt change from one line to the next. It begins at the skin, and shows in all
-    but one of the ``BANDS`` along it that are not in shadow.
+    A seam begins at the skin, and shows in all but one of the ``BANDS`` that are not in shadow.
     """
-    least_side = max(least_side, MAX_GAP)
-    if len(lines) < 2 * least_side or lines.shape[1] < 8 * BANDS:
-        return []
-    changes = np.abs(np.diff(lines, axis=0)).astype(np.float32)
+    changes = np.abs(np.diff(columns, axis=0)).astype(np.float32)
     per_band = cv2.resize(changes, (BANDS, len(changes)), interpolation=cv2.INTER_AREA)
     usual = cv2.blur(per_band, (1, 41))
     is_abrupt = per_band > SEAM * usual + 0.5
     misses = np.count_nonzero(~is_abrupt & (usual >= 0.5), axis=1)
     seams = np.flatnonzero(is_abrupt[:, 0] & is_abrupt[:, 1:].any(axis=1) & (misses <= 1)) + 1
-    seams = seams[(seams >= least_side) & (seams <= len(lines) - least_side)]
-    groups = np.split(seams, np.flatnonzero(np.diff(seams) > MAX_GAP) + 1)
-    spans = [(int(group[0]), int(group[-1])) for group in groups if len(group)]
-    return [(end, start) for end, start in spans if start - end <= MAX_GAP]
+    return _runs(seams[(seams >= least_side) & (seams <= len(columns) - least_side)], MAX_LINE)
 
 
-def _is_gap(lines: np.ndarray) -> bool:
-    if len(lines) < MIN_GAP:
-        return False
-    unevenness = np.abs(lines - lines.mean(axis=1, keepdims=True)).mean(axis=1)
-    return bool(np.median(unevenness) < SHARP / 2)
+def _runs(places: np.ndarray, step: int) -> list[Span]:
+    """Return the first and last of each run of places that lie at most ``step`` apart."""
+    runs = np.split(places, np.flatnonzero(np.diff(places) > step) + 1)
+    return [(int(run[0]), int(run[-1])) for run in runs if len(run)]
 
 
 def _breaks_tissue(grey: np.ndarray, end: int, start: int) -> bool:

@@ -8,6 +8,7 @@ from mmbus.data.areas.area import Area
 SAMPLES = 260  # along the side of a square picture
 MIN_PATCH = 0.005  # of the picture
 MINOR_PATCH = 0.15  # of the largest patch
+INK = 100  # the least contrast of text
 _ROW, _COLUMN, _SQUARE = (np.ones(shape, np.uint8) for shape in ((1, 7), (7, 1), (7, 7)))
 
 
@@ -20,10 +21,11 @@ class Tissue:
 
     def __init__(self, grey: np.ndarray) -> None:
         self.step = max(1, round(np.sqrt(grey.size) / SAMPLES))
-        smooth = cv2.medianBlur(np.ascontiguousarray(grey[:: self.step, :: self.step]), 5)
+        samples = np.ascontiguousarray(grey[:: self.step, :: self.step])
+        smooth = cv2.medianBlur(samples, 5)
         across = cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, _ROW)
         down = cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, _COLUMN)
-        varies = (np.minimum(across, down) > 1).view(np.uint8)
+        varies = ((np.minimum(across, down) > 1) & ~_is_text(samples)).view(np.uint8)
         self.mask = cv2.morphologyEx(varies, cv2.MORPH_OPEN, _SQUARE)
 
     def cores(self) -> list[Area]:
@@ -52,3 +54,12 @@ class Tissue:
         first, last = int(solid[0]), int(solid[-1])
         rim = min(3, (last - first) // 3)
         return (first + rim) * self.step, (last - rim) * self.step + 1
+
+
+def _is_text(samples: np.ndarray) -> np.ndarray:
+    """Dense text survives a median filter. But it has two far shades, and little between them."""
+    darkest, brightest = cv2.erode(samples, _SQUARE), cv2.dilate(samples, _SQUARE)
+    contrast = brightest - darkest
+    is_extreme = np.minimum(samples - darkest, brightest - samples) <= contrast // 6
+    is_ink_or_paper = (is_extreme & (contrast >= INK)).view(np.uint8)
+    return cv2.boxFilter(is_ink_or_paper, -1, (9, 9), normalize=False) > 0.55 * 9 * 9
