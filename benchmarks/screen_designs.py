@@ -66,8 +66,70 @@ def jpeg(scan: np.ndarray, other: np.ndarray) -> Screen:
     return _compressed(screen, 80), [view]
 
 
-DESIGNS: dict[str, Callable[[np.ndarray, np.ndarray], Screen]] = {
+def workstation(scan: np.ndarray, other: np.ndarray) -> Screen:
+    """A viewer's window: light panels and buttons around a black viewport with corner text."""
+    screen = np.full((1050, 1680, 3), 214, np.uint8)
+    for number in range(14):
+        cv2.rectangle(screen, (20 + 70 * number, 15), (70 + 70 * number, 60), (60, 90, 160), 2)
+    for row in range(5):
+        _paste(screen, cv2.resize(other, (170, 140)), 20, 100 + 180 * row)
+        _write(screen, f"Series {row + 1}", 30, 265 + 180 * row, shade=20)
+    screen[80:1020, 220:1660] = 0
+    for row, text in enumerate(SETTINGS[:4]):
+        _write(screen, text, 230, 110 + 26 * row)
+        _write(screen, text, 1470, 920 + 26 * row)
+    return screen, [_paste(screen, _fitted(scan, 1000, 760), 440, 150)]
+
+
+def framed(scan: np.ndarray, other: np.ndarray) -> Screen:
+    """A shaded teal console, with a line around the scan and a colour bar close to it."""
+    screen = np.zeros((900, 1440, 3), np.uint8)
+    screen[:] = np.linspace((0, 70, 90), (0, 15, 25), 900)[:, None]
+    view = _paste(screen, _fitted(scan, 860, 640), 260, 110)
+    cv2.rectangle(screen, (view.x1 - 3, view.y1 - 3), (view.x2 + 2, view.y2 + 2), (250, 200, 0), 2)
+    ramp = np.tile(np.arange(256, dtype=np.uint8)[:, None], 20)
+    _paste(screen, np.asarray(cv2.applyColorMap(ramp, cv2.COLORMAP_JET)), view.x2 + 14, view.y1)
+    for row, text in enumerate(SETTINGS):
+        _write(screen, text, 1220, 140 + 40 * row)
+    return screen, [view]
+
+
+def stacked(scan: np.ndarray, other: np.ndarray) -> Screen:
+    """Two views, one above the other."""
+    screen = _console(1280, 1280, 20)
+    top = _paste(screen, _fitted(other, 820, 540), 280, 110)
+    return screen, [_paste(screen, _fitted(scan, 820, 540), 280, top.y2 + 24), top]
+
+
+def four_views(scan: np.ndarray, other: np.ndarray) -> Screen:
+    """Two by two on white, as in a printed report."""
+    scan = _fitted(scan, 560, 460)
+    height, width = scan.shape[:2]
+    screen = np.full((2 * height + 220, 2 * width + 140, 3), 255, np.uint8)
+    _write(screen, "Breast ultrasound report", 60, 70, shade=0)
+    other = cv2.resize(other, (width, height))
+    corners = [(60 + x, 130 + y) for y in (0, height + 16) for x in (width + 16, 0)]
+    return screen, [
+        _paste(screen, other if number else scan, *corner) for number, corner in enumerate(corners)
+    ]
+
+
+def grabbed(scan: np.ndarray, other: np.ndarray) -> Screen:
+    """Through a frame grabber: scaled, with lifted blacks and noise, and saved as a JPEG."""
+    screen, (view,) = black(_fitted(scan, 1150, 840), other)
+    screen = cv2.resize(screen, (1280, 720), interpolation=cv2.INTER_AREA)
+    noise = np.random.default_rng(0).normal(0, 1.5, (720, 1280, 1))
+    screen = (16 + screen * (219 / 255) + noise).clip(0, 255).astype(np.uint8)
+    return _compressed(screen, 90), [Area(*(round(side * 2 / 3) for side in view))]
+
+
+Design = Callable[[np.ndarray, np.ndarray], Screen]
+DESIGNS: dict[str, Design] = {
     design.__name__: design for design in (black, grey, white_margin, dual, dual_touching, jpeg)
+}
+# The finder was not tuned on these. One that it is tuned on moves to DESIGNS.
+HELD_OUT: dict[str, Design] = {
+    design.__name__: design for design in (workstation, framed, stacked, four_views, grabbed)
 }
 
 
