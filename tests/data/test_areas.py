@@ -12,7 +12,7 @@ from mmbus.io.spacing import Region
 
 SCAN, OTHER = tissue(400, 520, (200, 100, 300, 160)), tissue(400, 520, seed=1)
 ROWS, COLUMNS = np.indices(SCAN.shape)
-DIM = np.where(ROWS < 250, SCAN, 30 + (ROWS + COLUMNS // 8) % 2).astype(np.uint8)
+DIM = np.where(ROWS < 250, SCAN, 30 + COLUMNS // 16 % 2).astype(np.uint8)
 
 
 def framed(scan, shade=0):
