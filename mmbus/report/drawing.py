@@ -11,10 +11,11 @@ from mmbus.findings.predictions import NOTICE, Prediction
 from mmbus.io.images import to_rgb
 
 COLOURS = {"benign": (70, 215, 110), "malignant": (255, 85, 85), UNDIAGNOSED: (255, 205, 60)}
-WIDTHS = 480, 1280
+WIDTHS = 480, 1280  # the least and the most, of an overlay
 _PLAIN, _WHITE, _GREY = COLOURS[UNDIAGNOSED], (235, 235, 235), (160, 160, 160)
 _CALLIPER, _DOT_GAP = (110, 220, 255), 9
-_FONT, _BAR = cv2.FONT_HERSHEY_SIMPLEX, 28
+_FONT, _BAR_HEIGHT = cv2.FONT_HERSHEY_SIMPLEX, 28
+Placed = tuple[Lesion, list[int]]  # a lesion, and its box in the picture's pixels
 
 
 def draw_result(scan: np.ndarray, found: Prediction, heat: np.ndarray | None = None) -> np.ndarray:
@@ -41,14 +42,11 @@ def panel(
     captions: bool = True,
 ) -> np.ndarray:
     """Draw the mask's outline, or else the boxes, under a title."""
-    size = width, int(np.clip(round(scan.shape[0] * width / scan.shape[1]), 1, 4 * width))
-    smoothing = cv2.INTER_AREA if width < scan.shape[1] else cv2.INTER_CUBIC
-    picture = to_rgb(cv2.resize(scan, size, interpolation=smoothing))
+    picture = _resized(scan, width)
     if heat is not None:
-        heat = cv2.resize(heat, size)
-        glow = cv2.applyColorMap((heat * 255).astype(np.uint8), cv2.COLORMAP_INFERNO)[..., ::-1]
-        picture = (picture + 0.7 * heat[..., None] * (1.0 * glow - picture)).astype(np.uint8)
-    scale = np.tile(np.divide(size, scan.shape[1::-1]), 2)
+        picture = _with_heat(picture, heat)
+    scale_y, scale_x = np.divide(picture.shape[:2], scan.shape[:2])
+    scale = np.array([scale_x, scale_y, scale_x, scale_y])
     boxes = [(each, (scale * each.box).round().astype(int).tolist()) for each in found.findings]
     if (mask := found.read_mask()) is not None:
         outline(picture, mask, found.label, 2, boxes)
@@ -58,14 +56,38 @@ def panel(
     for lesion in found.findings:
         for line in lesion.callipers or []:
             _calliper(picture, (scale * line).reshape(2, 2))
-    for number, (lesion, (x1, y1, _, y2)) in (
-        reversed(list(enumerate(boxes, 1))) if captions else []
-    ):
+    if captions:
+        _write_captions(picture, boxes)
+    return np.vstack([_bar(title, width, _WHITE, 0.55), picture])
+
+
+def _resized(scan: np.ndarray, width: int) -> np.ndarray:
+    """Return the scan in colour at this width. A very tall one is squashed."""
+    scan_height, scan_width = scan.shape[:2]
+    height = int(np.clip(round(scan_height * width / scan_width), 1, 4 * width))
+    smoothing = cv2.INTER_AREA if width < scan_width else cv2.INTER_CUBIC
+    return to_rgb(cv2.resize(scan, (width, height), interpolation=smoothing))
+
+
+def _with_heat(picture: np.ndarray, heat: np.ndarray) -> np.ndarray:
+    """Blend in a heat map, which is transparent where it is cold."""
+    height, width = picture.shape[:2]
+    heat = cv2.resize(heat, (width, height))
+    glow_bgr = cv2.applyColorMap((heat * 255).astype(np.uint8), cv2.COLORMAP_INFERNO)
+    glow = glow_bgr[..., ::-1].astype(float)
+    opacity = 0.7 * heat[..., None]
+    return (picture + opacity * (glow - picture)).astype(np.uint8)
+
+
+def _write_captions(picture: np.ndarray, boxes: Sequence[Placed]) -> None:
+    """The first lesion's caption is written last, so that no other covers it."""
+    numbered = list(enumerate(boxes, 1))
+    for number, (lesion, (x1, y1, _, y2)) in reversed(numbered):
         text = f"{number}: {_caption(lesion)}" if len(boxes) > 1 else _caption(lesion)
         # Every second caption goes below, so that those of neighbours stay legible.
-        y = y1 - 8 if number % 2 and y1 > 24 else min(y2 + 18, size[1] - 6)
+        goes_above = number % 2 == 1 and y1 > 24
+        y = y1 - 8 if goes_above else min(y2 + 18, len(picture) - 6)
         _write(picture, text, x1, y, COLOURS.get(lesion.label, _PLAIN), 0.5)
-    return np.vstack([_bar(title, width, _WHITE, 0.55), picture])
 
 
 def outline(
@@ -73,15 +95,23 @@ def outline(
     mask: np.ndarray,
     label: str,
     thickness: int,
-    boxes: Sequence[tuple[Lesion, list[int]]] = (),
+    boxes: Sequence[Placed] = (),
 ) -> None:
     """Outline each piece of a mask in the colour of the nearest box's lesion, or of ``label``."""
-    filled = cv2.resize(mask.astype(np.uint8) * 255, picture.shape[1::-1]) > 127
-    for line in cv2.findContours(filled.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        corners = np.concatenate([line[:, 0].min(0), line[:, 0].max(0)])
-        gaps = [(np.abs(corners - box).sum(), lesion.label) for lesion, box in boxes]
-        colour = COLOURS.get(min(gaps)[1] if gaps else label, _PLAIN)
-        cv2.polylines(picture, [line], True, colour, thickness, cv2.LINE_AA)
+    height, width = picture.shape[:2]
+    filled = cv2.resize(mask.astype(np.uint8) * 255, (width, height)) > 127
+    contours, _ = cv2.findContours(filled.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    for contour in contours:
+        own_label = _nearest_label(contour[:, 0], boxes) if boxes else label
+        colour = COLOURS.get(own_label, _PLAIN)
+        cv2.polylines(picture, [contour], True, colour, thickness, cv2.LINE_AA)
+
+
+def _nearest_label(points: np.ndarray, boxes: Sequence[Placed]) -> str:
+    """Return the label of the lesion whose box is most like that of these (P, 2) points."""
+    own_box = np.concatenate([points.min(axis=0), points.max(axis=0)])
+    _, label = min((np.abs(own_box - box).sum(), lesion.label) for lesion, box in boxes)
+    return label
 
 
 def _has_pixels(mask: np.ndarray, box: Sequence[float]) -> bool:
@@ -118,7 +148,7 @@ def _caption(lesion: Lesion) -> str:
 
 
 def _bar(text: str, width: int, colour: tuple[int, ...], size: float) -> np.ndarray:
-    bar = np.zeros((_BAR, width, 3), np.uint8)
+    bar = np.zeros((_BAR_HEIGHT, width, 3), np.uint8)
     _write(bar, text, 6, 19, colour, size)
     return bar
 

@@ -32,7 +32,7 @@ _STYLE: Any = {
     "axes.axisbelow": True,
     "grid.color": "#e8ebee",
 }
-_UNIT = (-0.02, 1.02)
+_UNIT = (-0.02, 1.02)  # an axis from 0 to 1, with room for a line on its edge
 # Okabe and Ito's colours, which readers with colour blindness can tell apart.
 _LINE_COLOURS = (BLUE, "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _DASHES = ("-", "--", ":")
@@ -108,19 +108,21 @@ def froc(axes: Axes, tasks: dict[Line, Detection]) -> None:
         found = task.any_class.sensitivities(np.ones((1, task.size)), rates.tolist())
         axes.plot(rates, np.ravel(found), **line.style)
     _name_lines(axes, tasks)
-    axes.set(xscale="log", ylim=_UNIT, title="FROC", ylabel="Share of lesions found")
+    axes.set(xscale="log", ylim=_UNIT, title="FROC", ylabel="Share of lesions detected")
     axes.set_xticks(FROC_RATES, [str(Fraction(rate)) for rate in FROC_RATES])
-    axes.set_xlabel("False detections per scan")
+    axes.set_xlabel("False positives per scan")
     axes.minorticks_off()
 
 
 @as_svg
 def precision_recall(axes: Axes, task: Detection) -> None:
     for name, ranking in (task.rankings | {"any class": task.any_class}).items():
-        (true,), (false,) = ranking.curve(task.has_lesion[None].astype(float))
-        recall, precision = true / max(ranking.lesions.sum(), 1), true / np.maximum(true + false, 1)
-        some = true + false > 0
-        axes.plot(recall[some], precision[some], color=COLOURS[name], label=name)
+        lesion_scans_once = task.has_lesion[None].astype(float)
+        (true,), (false,) = ranking.curve(lesion_scans_once)
+        recall = true / max(ranking.lesions.sum(), 1)
+        precision = true / np.maximum(true + false, 1)
+        defined = true + false > 0
+        axes.plot(recall[defined], precision[defined], color=COLOURS[name], label=name)
     axes.set(xlim=_UNIT, ylim=_UNIT, xlabel="Recall", ylabel="Precision")
     axes.set_title("Precision and recall at IoU 0.5")
     axes.legend(loc="lower left")
@@ -138,9 +140,8 @@ def roc(axes: Axes, tasks: dict[Line, Diagnosis]) -> None:
 
 @as_svg
 def calibration(axes: Axes, task: Diagnosis) -> None:
-    bins = pd.DataFrame({"p": task.p, "share": task.malignant})[task.counted].groupby(
-        task.bin[task.counted]
-    )
+    scans = pd.DataFrame({"p": task.p, "share": task.malignant, "bin": task.bin})
+    bins = scans[task.counted].groupby("bin")
     means, counts = bins.mean(), bins.size()
     axes.plot([0, 1], [0, 1], ":", color=GREY)
     axes.scatter(means["p"], means["share"], 15 + 200 * counts / counts.sum(), color=BLUE)

@@ -87,8 +87,8 @@ class Value:
     is_best: bool = False
 
     @classmethod
-    def of(cls, name: str, figure: Estimate, sign: str = "") -> "Value":
-        return cls(number(name, figure.value, sign), interval(name, figure, sign))
+    def of(cls, name: str, estimate: Estimate, sign: str = "") -> "Value":
+        return cls(number(name, estimate.value, sign), interval(name, estimate, sign))
 
     def __str__(self) -> str:
         return f"{self.number} ({self.interval})" if self.interval else self.number
@@ -100,21 +100,21 @@ def check_metrics(names: Sequence[str]) -> None:
 
 
 def number(name: str, value: float | None, sign: str = "") -> str:
-    """Print a figure in percent, unless it is a distance or the Brier score."""
+    """Print a metric in percent, unless it is a distance or the Brier score."""
     if value is None:
         return UNDEFINED
     scale, digits = {"hd95": (1, 1), "hd95_mm": (1, 2), "brier": (1, 3)}.get(name, (100, 1))
     return f"{value * scale:{sign}.{digits}f}"
 
 
-def interval(name: str, figure: Estimate, sign: str = "") -> str:
-    if figure.low is None:
+def interval(name: str, estimate: Estimate, sign: str = "") -> str:
+    if estimate.low is None:
         return ""
-    return f"{number(name, figure.low, sign)} to {number(name, figure.high, sign)}"
+    return f"{number(name, estimate.low, sign)} to {number(name, estimate.high, sign)}"
 
 
-def with_interval(name: str, figure: Estimate, sign: str = "") -> str:
-    return str(Value.of(name, figure, sign))
+def with_interval(name: str, estimate: Estimate, sign: str = "") -> str:
+    return str(Value.of(name, estimate, sign))
 
 
 def p_value(p: float | None) -> str:

@@ -24,9 +24,9 @@ from mmbus.study.results import Result, external, out_of_fold
 EXAMPLES = 6
 _SECTIONS = {
     "pooled": (
-        "Pooled out-of-fold figures",
+        "Pooled out-of-fold metrics",
         "Each scan is scored by the model that held it out. Seeds are averaged. The intervals "
-        "cover the choice of scans, not of seeds. Published figures rest on other splits.",
+        "cover the choice of scans, not of seeds. Published results rest on other splits.",
     ),
     "sites": SECTIONS["sites"],
     "runs": ("Mean ± deviation", "Over the runs, one per fold and seed."),
