@@ -26,7 +26,10 @@ class Choices:
 
 def parse_labels(pairs: Sequence[str]) -> dict[str, str]:
     """Read words such as ``0=benign``."""
-    meanings = {name: label for name, _, label in (pair.lower().rpartition("=") for pair in pairs)}
+    meanings = {}
+    for pair in pairs:
+        name, _, label = pair.lower().rpartition("=")
+        meanings[name] = label
     if "" in meanings or not set(meanings.values()) <= {*LABELS, UNDIAGNOSED}:
         raise MmbusError(
             "--labels takes NAME=benign, NAME=malignant or NAME=normal, or NAME=lesion for a "

@@ -20,7 +20,7 @@ from mmbus.prepare.named_masks import reading_mask
 
 MIN_HOLE_SHARE = 0.2  # of a piece with its holes: from here on it is an outline
 MIN_SOLIDITY = 0.35  # a piece's share of its convex hull: below this it is a line
-_SURVEYED = 30
+_SURVEYED = 30  # masks of each class, at most, that are read to find the classes' values
 _USUAL_CLASSES = {1: "benign", 2: "malignant"}
 
 
@@ -86,14 +86,14 @@ def find_classes(cases: Sequence[Case]) -> dict[int, str]:
     for label in CLASSES:
         lone = [c.drawings[0] for c in cases if c.label == label and len(c.drawings) == 1]
         paths = [drawing.path for drawing in lone if isinstance(drawing, MaskFile)]
-        codes = map(_only_code, paths[:: len(paths) // _SURVEYED + 1])
+        step = len(paths) // _SURVEYED + 1
+        codes = map(_only_code, paths[::step])
         counts[label].update(code for code in codes if code is not None)
-    usual = {
-        code: label
-        for label, found in counts.items()
-        for code, count in found.items()
-        if count > found.total() / 2
-    }
+    usual = {}
+    for label, found in counts.items():
+        for code, count in found.items():
+            if count > found.total() / 2:
+                usual[code] = label
     if len(usual) == len(CLASSES):
         return usual
     seen = {code for found in counts.values() for code in found}
@@ -109,15 +109,18 @@ def _only_code(path: Path) -> int | None:
         codes = np.unique(image.codes()[image.lesions()]).tolist()
     except MmbusError:
         return None  # it is reported when its scan is read
+    if len(codes) != 1:
+        return None
     is_colour = image.pixels.shape[2] > 1
-    return codes[0] if len(codes) == 1 and (is_colour or 0 < codes[0] <= MAX_NUMBERED) else None
+    is_number = 0 < codes[0] <= MAX_NUMBERED
+    return codes[0] if is_colour or is_number else None
 
 
 def _check_background(image: MaskImage, mask: np.ndarray) -> None:
     """On black a lesion may be large and touch the edge. On other colours that is no sure sign."""
     if image.is_picture():
         raise Fault(Kind.BAD_MASK, f"the mask {image.name} is a picture with shades, as a scan is")
-    corners = mask[[0, 0, -1, -1], [0, -1, 0, -1]].sum()
+    corners = np.count_nonzero([mask[0, 0], mask[0, -1], mask[-1, 0], mask[-1, -1]])
     if image.background.any():
         is_background = corners > 0 or border(mask).mean() > 0.3 or mask.mean() > 0.6
     else:
@@ -128,9 +131,8 @@ def _check_background(image: MaskImage, mask: np.ndarray) -> None:
 
 def _filled(name: str, mask: np.ndarray) -> np.ndarray:
     """Return a mask with its closed outlines filled. A small hole in a lesion stays."""
-    contours = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[
-        0
-    ]
+    pixels = mask.astype(np.uint8)
+    contours, _ = cv2.findContours(pixels, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     hulls = [cv2.contourArea(cv2.convexHull(contour)) for contour in contours]
     if len(contours) > 3 and depth(mask) < 3:
         raise Fault(Kind.BAD_MASK, f"the mask {name} has only dots or a dashed line")

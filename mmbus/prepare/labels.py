@@ -12,15 +12,17 @@ from mmbus.io.mask_names import IMAGE_WORD, MASK_WORD
 from mmbus.io.names import words
 
 SPLIT_WORD = re.compile(r"train(ing)?|val(id|idation)?|test(ing)?")
+# Words that can stand beside a class in a folder's name without changing its meaning.
 _NEUTRAL = re.compile(
     r"\d+|(case|class|tumou?r|lesion|nodule|patient|sample|file|folder|set|dataset|breast|frame)s?"
     r"|mass(es)?|data|us|bus|busi|ultrasound|cancer|tissue|png|jpe?g|bmp|tiff?|dicom|dcm|all|raw"
 )
+# Words that do change it, as in "not malignant" and "probably benign".
 _QUALIFIER = re.compile(
     r"non?|not|never|without|pre|un|ab|anti|semi|pseudo|false|neg(ative)?|free|except|excluded"
     r"|(un)?likely|probabl[ey]|possibl[ey]|maybe|suspect(ed)?|suspicious|like|looking|or|vs"
 )
-_GLUED = re.compile(rf"(non|not|pre)({'|'.join(LABELS)})")
+_GLUED = re.compile(rf"(non|not|pre)({'|'.join(LABELS)})")  # as in "nonmalignant"
 _LESION_WORD = re.compile(
     r"(lesion|tumou?r|nodule|finding|segment|segmentation|label|mask|roi|object)s?|mass(es)?"
     r"|foreground"
@@ -85,6 +87,7 @@ class Labels:
         "Oslo benign" beside "Oslo malignant".
         """
         folders = {path.parent: path.parent.relative_to(top).parts for path in paths}
+        # For the other words of a name, such as "Oslo", the labels that they are found with.
         labels_beside: dict[frozenset[str], set[str]] = {}
         for name in {name for names in folders.values() for name in names}:
             if label := self._mentioned(name):
@@ -114,6 +117,7 @@ class Labels:
         return not self._other_words(folder) and not any(map(str.isdecimal, words(folder)))
 
     def _of_file(self, path: Path) -> str | None:
+        """Return the label that a file's name starts with, as in "benign (12).png"."""
         leading = list(takewhile(str.isalpha, words(path.stem)))
         if leading[-1:] == ["no"]:  # as in "benign no 3"
             leading.pop()
@@ -122,6 +126,7 @@ class Labels:
         return label if starts_with_it or self.meaning(" ".join(leading)) else None
 
     def _of_name(self, name: str, is_safe: bool = True) -> str | None:
+        """Return the label that a name is or mentions. Raise if other words put it in doubt."""
         if label := self.meaning(name):
             return label
         label = self._mentioned(name)
@@ -134,10 +139,12 @@ class Labels:
         return label
 
     def _mentioned(self, name: str) -> str | None:
+        """Return the label among a name's words, if there is exactly one."""
         found = {self.by_name[w] for w in words(name) if w in self.by_name and w.isalpha()}
         return found.pop() if len(found) == 1 else None
 
     def _other_words(self, name: str) -> frozenset[str]:
+        """Return the words of a name that are neither labels nor known to be harmless."""
         harmless = (_NEUTRAL, SPLIT_WORD, IMAGE_WORD, MASK_WORD)
         return frozenset(
             word
