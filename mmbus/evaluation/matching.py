@@ -69,7 +69,8 @@ class Ranking:
 
     def _within(self, weights: np.ndarray) -> "Ranking":
         """Leave out the images that never count, so that a small stratum is quick to score."""
-        kept = weights.any(0)[self.image]
+        counted_images = np.flatnonzero(weights.any(axis=0))
+        kept = np.isin(self.image, counted_images)
         return Ranking(self.image[kept], self.score[kept], self.hit[:, kept], self.lesions)
 
 

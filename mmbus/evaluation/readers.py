@@ -78,6 +78,24 @@ def read_predictions(path: Path, dataset: Dataset, image_ids: str | None = None)
         fault = f"the field {error} is missing" if isinstance(error, KeyError) else error
         raise MmbusError(f"{path} is not valid as predictions: {fault}") from error
 
+    by_id = _by_scan_id(entries)
+    images = {each.hash: shown_files(each)[0] for each in dataset.records if each.id in by_id}
+    training_scans = TrainingScans.read(description).with_shipped_fingerprints()
+    return Predictions(
+        by_id,
+        sparse=is_yolo or isinstance(content, list),
+        notes=tuple(notes),
+        trained_on=training_scans.hashes_with_copies(images),
+        other_pixels=frozenset(
+            entry.record.id
+            for entry in entries
+            if entry.record and entry.hash not in (None, entry.record.hash)
+        ),
+    )
+
+
+def _by_scan_id(entries: list[_Entry]) -> dict[str, Prediction]:
+    """Match each entry to its scan, or else name all that are unknown, repeated or resized."""
     by_id, unknown, repeated, resized = {}, [], [], []
     for entry in entries:
         if not (record := entry.record):
@@ -95,19 +113,7 @@ def read_predictions(path: Path, dataset: Dataset, image_ids: str | None = None)
             "Predictions that are not of their scan's size": resized,
         }
     )
-    images = {each.hash: shown_files(each)[0] for each in dataset.records if each.id in by_id}
-    training_scans = TrainingScans.read(description).with_shipped_fingerprints()
-    return Predictions(
-        by_id,
-        sparse=is_yolo or isinstance(content, list),
-        notes=tuple(notes),
-        trained_on=training_scans.hashes_with_copies(images),
-        other_pixels=frozenset(
-            entry.record.id
-            for entry in entries
-            if entry.record and entry.hash not in (None, entry.record.hash)
-        ),
-    )
+    return by_id
 
 
 def _description(path: Path, content: Any) -> dict[str, Any]:
