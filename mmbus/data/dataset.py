@@ -80,7 +80,8 @@ class Dataset:
             )
         self.info = read_json(self.root / "dataset.json")
         self.manifest = self._table("manifest.csv")
-        self.folds = [int(name[5:]) for name in self.manifest if name.startswith("part_")]
+        part_columns = [name for name in self.manifest if name.startswith("part_")]
+        self.folds = [int(name.removeprefix("part_")) for name in part_columns]
         self.test_only = self.info["split"] == "test-only"
 
     def part(self, fold: int, part: str) -> list[Record]:
@@ -109,6 +110,7 @@ class Dataset:
         lesions = defaultdict(list)
         for lesion in self._table("lesions.csv").to_dict("records"):
             lesions[lesion["id"]].append(lesion)
+        # The paper's split lets groups cross on purpose, so only exact copies are twins there.
         unit = "hash" if self.info["split"] == "paper" else "group"
         twins = self.manifest.groupby(unit)["hash"].agg(frozenset).to_dict()
         return [

@@ -33,7 +33,7 @@ def grouped_folds(labels: np.ndarray, groups: np.ndarray, seed: int) -> list[np.
             f"Too few distinct scans to train, validate and test: {len(set(groups))} are left once "
             "each patient and each scan's duplicates count as one. To only test: --test-only"
         )
-    fold_of = deal(labels, groups, FOLDS, seed)
+    fold_of = split_groups(labels, groups, FOLDS, seed)
     folds = range(fold_of.max() + 1)
     return [_with_validation(fold_of == k, labels, groups, f"{seed}.{k}") for k in folds]
 
@@ -122,7 +122,7 @@ def paper_split(labels: np.ndarray, hashes: np.ndarray, seed: int) -> list[np.nd
     return [_with_validation(test, labels, hashes, seed)]
 
 
-def deal(labels: np.ndarray, groups: np.ndarray, slices: int, seed: object) -> np.ndarray:
+def split_groups(labels: np.ndarray, groups: np.ndarray, slices: int, seed: object) -> np.ndarray:
     """Split whole groups into up to ``slices`` with like shares of each label, none of them empty.
 
     Return each scan's slice. Groups that are too few to stratify go to the slices in turn.
@@ -165,7 +165,7 @@ def _with_validation(
     """Return each scan's part, given which scans are for the ``test``."""
     parts = np.full(len(labels), "test", object)
     # The first slices get the largest groups, which would leave validation few distinct scans.
-    slice_of = deal(labels[~test], groups[~test], VALIDATION_SLICES, seed)
+    slice_of = split_groups(labels[~test], groups[~test], VALIDATION_SLICES, seed)
     parts[~test] = np.where(slice_of == slice_of.max(), "val", "train")
     return parts
 

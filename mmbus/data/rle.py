@@ -20,7 +20,7 @@ def encode_mask(mask: np.ndarray) -> dict[str, Any]:
 def decode_mask(segmentation: Any, shape: tuple[int, int]) -> np.ndarray:
     """Return COCO's polygons or run lengths as a mask."""
     if isinstance(segmentation, list):
-        polygons = [points for points in segmentation if len(points) >= 6]
+        polygons = [points for points in segmentation if len(points) >= 6]  # three corners
         if not polygons:
             return np.zeros(shape, bool)
         segmentation = rle.merge(rle.frPyObjects(polygons, *shape))

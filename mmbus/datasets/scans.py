@@ -1,5 +1,6 @@
 """One part of one fold of a prepared data set."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +12,7 @@ from mmengine.logging import print_log
 
 from mmbus.data.crops import crop
 from mmbus.data.dataset import CLASSES, LABELS, Record
-from mmbus.data.folds import deal
+from mmbus.data.folds import split_groups
 from mmbus.data.labels import UNDIAGNOSED
 from mmbus.data.lesions import Lesion
 from mmbus.data.rle import encode_mask
@@ -78,20 +79,21 @@ class ScanDataset(BaseDataset):
         if self.needs_diagnoses():
             require_diagnoses(dataset.root, records)
         if self.inner is not None:
-            labels, groups = np.array([(record.label, record.group) for record in records]).T
-            halves = deal(labels, groups, INNER_FOLDS, seed="inner")
-            records = [records[i] for i in np.flatnonzero(halves == self.inner)]
-        counts = [f"{sum(r.label == label for r in records)} {label}" for label in LABELS]
-        if undiagnosed := sum(record.label == UNDIAGNOSED for record in records):
-            counts.append(f"{undiagnosed} undiagnosed")
-        print_log(
-            f"{dataset.root.name}, fold {self.fold}, {self.part}: {', '.join(counts)}"
-            f"{'' if self.normals else ' (the normal ones are left out)'}",
-            "current",
-        )
+            records = _inner_half(records, self.inner)
+        self._log_counts(dataset.root, records)
         scans = self.describe_all([r for r in records if self.normals or r.label != "normal"])
         by_id = {record.id: record for record in records}
         return [area for scan in scans for area in self._areas(scan, by_id[scan["img_id"]])]
+
+    def _log_counts(self, root: Path, records: list[Record]) -> None:
+        sizes = Counter(record.label for record in records)
+        counts = [f"{sizes[label]} {label}" for label in LABELS]
+        if sizes[UNDIAGNOSED]:
+            counts.append(f"{sizes[UNDIAGNOSED]} undiagnosed")
+        line = f"{root.name}, fold {self.fold}, {self.part}: {', '.join(counts)}"
+        if not self.normals:
+            line += " (the normal ones are left out)"
+        print_log(line, "current")
 
     def _areas(self, scan: dict[str, Any], record: Record) -> list[dict[str, Any]]:
         """A screen is loaded as its scan areas, each of which is a file of its own.
@@ -185,6 +187,14 @@ class SegScanDataset(ScanDataset):
         """A segmenter does only if its pipeline hands it the scan's label, as LesionNet's does."""
         is_packed = any("label" in getattr(step, "meta_keys", ()) for step in self._steps())
         return is_packed and super().needs_diagnoses()
+
+
+def _inner_half(records: list[Record], half: int) -> list[Record]:
+    """Return one of two stratified halves of the scans, which divide no group."""
+    labels = np.array([record.label for record in records])
+    groups = np.array([record.group for record in records])
+    half_of = split_groups(labels, groups, INNER_FOLDS, seed="inner")
+    return [records[i] for i in np.flatnonzero(half_of == half)]
 
 
 def require_diagnoses(root: Path, records: list[Record]) -> None:

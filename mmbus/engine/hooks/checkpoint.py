@@ -20,9 +20,9 @@ BEST, LAST = "best.pth", "last.pth"
 
 @register("HOOKS")
 class RunCheckpointHook(Hook):
-    """Keeps ``last.pth`` to resume from, and ``best.pth`` with the best validation figure.
+    """Keeps ``last.pth`` to resume from, and ``best.pth`` with the best validation metric.
 
-    Each replaces its forerunner only once it is whole. ``last.pth`` is written after an epoch's
+    Each replaces the one before only once it is whole. ``last.pth`` is written after an epoch's
     validation, so that resuming never skips one.
 
     Args:
