@@ -139,6 +139,8 @@ def differences_from_first(models: Sequence[ScoredModel]) -> list[dict[str, Diff
 
 def _groups_behind(name: str, records: Sequence[Record]) -> float:
     """A metric that tells the classes apart is only as sure as its rarer class allows."""
-    kinds = [CLASSES] if name.startswith(_WHATEVER_THE_CLASS) else [[each] for each in CLASSES]
-    groups = [[record.group for record in records if record.label in kind] for kind in kinds]
+    if name.startswith(_WHATEVER_THE_CLASS):
+        groups = [[record.group for record in records if record.label != "normal"]]
+    else:
+        groups = [[r.group for r in records if r.label == label] for label in CLASSES]
     return min((effective_groups(each) for each in groups if each), default=0)

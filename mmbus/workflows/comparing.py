@@ -119,6 +119,7 @@ def _joined(parts: Sequence[Predictions], dataset: Dataset) -> Predictions:
         sparse=all(part.sparse for part in parts),
         trained_on=frozenset().union(*seen),
         other_pixels=frozenset().union(*(part.other_pixels for part in parts)),
+        notes=tuple(dict.fromkeys(note for part in parts for note in part.notes)),
     )
 
 
