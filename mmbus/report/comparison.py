@@ -96,10 +96,14 @@ class Comparison:
         rows = []
         values = with_best(self.metrics, [name])
         for model, value, differences in zip(self.names, values, self.differences, strict=True):
-            row = {"Metric": TITLES[name], "Model": model, "Value": value[TITLES[name]]}
+            row = {
+                "Metric": TITLES[name],
+                "Model": model,
+                "Value": value[TITLES[name]].on_one_line(),
+            }
             row |= {"Difference": "", "p": "", "p (Holm)": ""}
             if (found := differences.get(name)) and found.estimate.value is not None:
-                row["Difference"] = Value.of(name, found.estimate, "+")
+                row["Difference"] = Value.of(name, found.estimate, "+").on_one_line()
                 row["p"], row["p (Holm)"] = p_value(found.p), p_value(found.p_holm)
             rows.append(row)
         return rows

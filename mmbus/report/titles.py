@@ -90,6 +90,9 @@ class Value:
     def of(cls, name: str, estimate: Estimate, sign: str = "") -> "Value":
         return cls(number(name, estimate.value, sign), interval(name, estimate, sign))
 
+    def on_one_line(self) -> "Value":
+        return Value(str(self), is_best=self.is_best)
+
     def __str__(self) -> str:
         return f"{self.number} ({self.interval})" if self.interval else self.number
 
