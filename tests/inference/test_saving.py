@@ -150,6 +150,7 @@ def dciodvfy_errors(path):
 def test_dciodvfy_finds_no_error(saved, tmp_path):
     write_scan(tmp_path / "empty.dcm", [spotted(1), spotted(2)], "a")
     odd = {"StudyTime": "11:20:00", "PatientBirthDate": "00000000", "PatientSex": "U"}
+    odd["SOPClassUID"] = "1.2.840.10008.5.1.4.1.1.6"  # retired
     with pytest.warns(UserWarning, match="Invalid value"):
         write_scan(tmp_path / "spaced.dcm", spotted(1, BENIGN), "a", PixelSpacing=[0.1, 0.1], **odd)
     predict(*tmp_path.glob("*.dcm"), "--out", tmp_path / "masks", "--save", "dicom")

@@ -20,6 +20,10 @@ from mmbus.inference.writers.dicom_segmentation import segmentation
 # A new object must have these, if only empty. Anonymisers often remove them.
 _MAY_BE_EMPTY = ("PatientID", "PatientName", "AccessionNumber", "StudyID")
 _DATES_AND_TIMES = {"PatientBirthDate": DA, "StudyDate": DA, "StudyTime": TM}
+_OF_VOLUMES = (
+    *("ImagePositionPatient", "FrameOfReferenceUID", "NumberOfFrames"),
+    *("SharedFunctionalGroupsSequence", "PerFrameFunctionalGroupsSequence"),
+)
 
 
 def write_dicom(annotated: Annotated, source: Path, name: str, folder: Path) -> None:
@@ -28,11 +32,14 @@ def write_dicom(annotated: Annotated, source: Path, name: str, folder: Path) -> 
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # those about odd values quote the patient's
             tags = _source_tags(source)
+            own_class = tags.SOPClassUID
+            _present_as_still(tags)
             drawn = segmentation(annotated, tags) if annotated.found.has_mask else None
             measured = report(annotated, tags, drawn)
             folder.mkdir(exist_ok=True)
             for kind, dataset in (("seg", drawn), ("sr", measured)):
                 if dataset is not None:
+                    _refer_to_class(dataset, own_class)
                     dataset.save_as(folder / f"{name}.{kind}.dcm")
     except (ValueError, TypeError, AttributeError, KeyError) as error:
         raise MmbusError(f"Cannot save the findings of {source} as DICOM: {error}") from error
@@ -56,6 +63,21 @@ def _source_tags(path: Path) -> Any:
         tags.PatientSex = None
     tags.Modality = "US"
     return tags
+
+
+def _present_as_still(tags: Any) -> None:
+    """highdicom knows no retired classes, and takes several frames only as slices of a volume."""
+    tags.SOPClassUID = uid.UltrasoundImageStorage
+    for keyword in _OF_VOLUMES:
+        tags.pop(keyword, None)
+
+
+def _refer_to_class(dataset: Any, own_class: str) -> None:
+    """Put the source's own class back in every reference to it."""
+    for element in dataset.iterall():
+        is_class = element.keyword == "ReferencedSOPClassUID"
+        if is_class and element.value == uid.UltrasoundImageStorage:
+            element.value = own_class
 
 
 def _valid_or_empty(kind: type[DA] | type[TM], text: str) -> str | None:

@@ -5,7 +5,6 @@ from typing import Any
 
 import highdicom as hd
 import numpy as np
-from pydicom import uid
 from pydicom.pixels import pack_bits
 from pydicom.sr.codedict import codes
 
@@ -20,11 +19,6 @@ from mmbus.report.drawing import COLOURS
 
 _SERIES_NUMBER = 9001
 _FRAMES_PER_BLOCK = 8  # so many frames of bits always end on a whole byte
-# With these, highdicom would place the frames in the patient, as it does for CT slices.
-_POSITION_TAGS = (
-    *("ImagePositionPatient", "FrameOfReferenceUID", "NumberOfFrames"),
-    *("SharedFunctionalGroupsSequence", "PerFrameFunctionalGroupsSequence"),
-)
 
 
 def segmentation(annotated: Annotated, source: Any) -> Any:
@@ -33,7 +27,7 @@ def segmentation(annotated: Annotated, source: Any) -> Any:
     descriptions = [_describe(annotated, each, source) for each in annotated.segments]
     masks = [_mask(annotated, each, first) for each in annotated.segments]
     dataset = hd.seg.Segmentation(
-        source_images=[_as_one_frame(source)],
+        source_images=[source],
         pixel_array=np.dstack(masks or [np.zeros(annotated.shape, bool)])[None],
         segmentation_type="BINARY",
         segment_descriptions=descriptions or [_describe(annotated, None, source)],
@@ -42,7 +36,6 @@ def segmentation(annotated: Annotated, source: Any) -> Any:
         content_description=NOTICE,
         **common.new_series(_SERIES_NUMBER, "segmentation"),
     )
-    _refer_to_class(dataset, source.SOPClassUID)
     if first is not None:
         _add_frames(dataset, annotated, first)
     dataset.PatientOrientation = source.get("PatientOrientation")
@@ -81,23 +74,6 @@ def _describe(annotated: Annotated, segment: Segment | None, source: Any) -> Any
 def _mask(annotated: Annotated, segment: Segment | None, frame: Frame) -> np.ndarray:
     lesion = segment.sightings.get(frame) if segment else None
     return union([lesion.mask] if lesion and lesion.mask else [], annotated.shape)
-
-
-def _as_one_frame(source: Any) -> Any:
-    """highdicom takes one frame only of an image that has no position in the patient."""
-    still = copy.deepcopy(source)
-    still.SOPClassUID = uid.UltrasoundImageStorage
-    for keyword in _POSITION_TAGS:
-        still.pop(keyword, None)
-    return still
-
-
-def _refer_to_class(dataset: Any, sop_class: str) -> None:
-    """Put the source's own class back where ``_as_one_frame`` gave another."""
-    for element in dataset.iterall():
-        is_class = element.keyword == "ReferencedSOPClassUID"
-        if is_class and element.value == uid.UltrasoundImageStorage:
-            element.value = sop_class
 
 
 def _add_frames(dataset: Any, annotated: Annotated, first: int) -> None:
