@@ -1,5 +1,6 @@
-"""All figures that a set of predictions supports."""
+"""All metrics that a set of predictions supports."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -16,7 +17,7 @@ from mmbus.evaluation.marking import Marking
 from mmbus.evaluation.segmentation import Segmentation
 from mmbus.findings.predictions import Prediction
 
-_ROWS_AT_ONCE = 128
+_ROWS_AT_ONCE = 128  # of the bootstrap's weights, which bounds the memory
 Kind = TypeVar("Kind")
 
 
@@ -43,11 +44,14 @@ def _counted(prediction: Prediction) -> list[Lesion]:
 
 
 def segmentation(records: Sequence[Record], predictions: Sequence[Prediction]) -> Segmentation:
-    pairs = ((r.mask(), p.read_mask()) for r, p in zip(records, predictions, strict=True))
-    return Segmentation(
-        ((truth, truth & False if found is None else found) for truth, found in pairs),
-        [record.pixel_mm for record in records],
-    )
+    # A generator, so that only one scan's masks are in memory at a time.
+    pairs = (_masks(*pair) for pair in zip(records, predictions, strict=True))
+    return Segmentation(pairs, [record.pixel_mm for record in records])
+
+
+def _masks(record: Record, prediction: Prediction) -> tuple[np.ndarray, np.ndarray]:
+    truth, found = record.mask(), prediction.read_mask()
+    return truth, np.zeros_like(truth) if found is None else found
 
 
 def diagnosis(records: Sequence[Record], predictions: Sequence[Prediction]) -> Diagnosis:
@@ -73,13 +77,13 @@ class Scorer:
             return known[0] if known else score(records, predictions)
 
         self.records, self.predictions, self.size = records, predictions, len(records)
-        boxes = any(each.lesions is not None for each in predictions)
-        drawn = all(len(record.masks) == len(record.boxes) for record in records)
-        masks = drawn and any(each.has_mask for each in predictions)
-        calls = any(each.diagnoses or each.probability is not None for each in predictions)
-        self.detection = task_of(Detection, detection) if boxes else None
-        self.segmentation = task_of(Segmentation, segmentation) if masks else None
-        self.diagnosis = task_of(Diagnosis, diagnosis) if calls else None
+        has_boxes = any(each.lesions is not None for each in predictions)
+        all_outlined = all(len(record.masks) == len(record.boxes) for record in records)
+        has_masks = all_outlined and any(each.has_mask for each in predictions)
+        has_calls = any(each.diagnoses or each.probability is not None for each in predictions)
+        self.detection = task_of(Detection, detection) if has_boxes else None
+        self.segmentation = task_of(Segmentation, segmentation) if has_masks else None
+        self.diagnosis = task_of(Diagnosis, diagnosis) if has_calls else None
         every: list[Task | None] = [self.detection, self.segmentation, self.diagnosis]
         if not any(every):
             raise MmbusError("The predictions have no lesions, masks or probabilities to score.")
@@ -88,7 +92,7 @@ class Scorer:
         self.per_scan = {name: row for task in self.tasks for name, row in task.per_scan.items()}
 
     def figures(self, weights: np.ndarray) -> Figures:
-        blocks = np.array_split(weights, -(-len(weights) // _ROWS_AT_ONCE))
+        blocks = np.array_split(weights, math.ceil(len(weights) / _ROWS_AT_ONCE))
         parts = [
             {name: row for task in self.tasks for name, row in task.figures(block).items()}
             for block in blocks
@@ -124,6 +128,8 @@ def quality(cases: pd.DataFrame) -> pd.DataFrame:
     """Return each scan's box IoU, Dice and probability of the right class, where known."""
     table = cases.filter(["box_iou", "dice"])
     if "p_malignant" in cases:
-        right = (cases["p_malignant"] - (cases["label"] == "benign")).abs().fillna(0)
+        p_malignant = cases["p_malignant"]
+        right = p_malignant.mask(cases["label"] == "benign", 1 - p_malignant)
+        right = right.fillna(0)  # a scan without a call
         table = table.assign(right=right.where(cases["label"].isin(CLASSES)))
     return table

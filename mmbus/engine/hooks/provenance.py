@@ -75,7 +75,7 @@ class ProvenanceHook(Hook):
         if seen and not self.allow_seen:
             raise MmbusError(
                 f"This model trained on {len(seen)} of the {len(dataset)} {part} scans or on their "
-                f"duplicates, such as {Path(seen[0]['img_path']).name}, so its figures would be "
+                f"duplicates, such as {Path(seen[0]['img_path']).name}, so its metrics would be "
                 "too high. Use the data set and fold that it was trained with. To go on anyway: "
                 "--cfg-options default_hooks.provenance.allow_seen=True"
             )
