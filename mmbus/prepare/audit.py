@@ -39,7 +39,7 @@ class Kind(Enum):
     SPELLING = "Images whose patient is also written in another way", "taken as one patient"
     PATH_PATIENT = "Names of folders or files that were taken as patients", "see --patient"
     ONE_TAG = "DICOM tags with one value in every file", "not used for patients"
-    FOLDERS = "Folders named for a split", "pooled, and dealt into leak-free folds"
+    FOLDERS = "Folders named for a split", "pooled, and split into leak-free folds"
     CONFLICT = "Groups of duplicates with conflicting labels", "kept as labelled"
 
     def __init__(self, heading: str, action: str) -> None:

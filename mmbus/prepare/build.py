@@ -79,12 +79,12 @@ def prepare(
 
 def _write(found: Listing, root: Path, flags: PrepareFlags) -> None:
     scans, faults = store_all(found.cases, root)
-    findings = found.findings + faults
-    _check_usable(found, scans, findings)
+    problems = found.problems + faults
+    _check_usable(found, scans, problems)
     patients = identify(
         [scan.case for scan in scans], parse_patient(flags.patient), flags.test_only
     )
-    findings += patients.findings
+    problems += patients.problems
     manifest = _grouped(scans, patients)
     manifest["site"] = [_site(scan, found) for scan in scans]
     own_folds = [scan.case.fold for scan in scans]
@@ -98,7 +98,7 @@ def _write(found: Listing, root: Path, flags: PrepareFlags) -> None:
     table.to_csv(root / "lesions.csv", index=False)
     info = {"split": split, "seed": flags.seed, "folds": len(folds), "sources": found.layouts}
     write_json(root / "dataset.json", info | {"statistics": _training_statistics(scans, folds)})
-    _write_problems(root / "audit.json", findings + _group_findings(manifest), found.folders)
+    _write_problems(root / "audit.json", problems + _group_problems(manifest), found.folders)
     write_coco(Dataset(root), lesions)
 
 
@@ -169,25 +169,25 @@ def _folds(split: str, manifest: pd.DataFrame, own: list[str], seed: int) -> dic
     return dict(enumerate(grouped_folds(site_strata(labels, groups, sites), groups, seed)))
 
 
-def _group_findings(manifest: pd.DataFrame) -> list[Problem]:
-    findings = [
+def _group_problems(manifest: pd.DataFrame) -> list[Problem]:
+    problems = [
         Problem(Kind.CONFLICT, " = ".join(copies["source"]), ", ".join(copies["label"]))
         for _, copies in manifest.groupby("duplicates", sort=False)
         if copies["label"].nunique() > 1
     ]
     unknown = manifest["source"][manifest["patient"] == ""]
     if len(unknown) < len(manifest):
-        findings += [Problem(Kind.NO_PATIENT, source) for source in unknown]
-    return findings
+        problems += [Problem(Kind.NO_PATIENT, source) for source in unknown]
+    return problems
 
 
-def _check_usable(found: Listing, scans: Sequence[Stored], findings: Sequence[Problem]) -> None:
+def _check_usable(found: Listing, scans: Sequence[Stored], problems: Sequence[Problem]) -> None:
     had_lesions = any(case.label != "normal" for case in found.cases)
     if scans and (not had_lesions or any(scan.lesions for scan in scans)):
         return
     lines = []
     for kind in Kind:
-        if names := [each.describe() for each in findings if each.kind is kind]:
+        if names := [each.describe() for each in problems if each.kind is kind]:
             lines.append(f"{kind.heading} ({len(names)}): {listed(names)}")
     raise MmbusError("\n  ".join(["No lesion image is usable, so nothing was written.", *lines]))
 

@@ -15,28 +15,20 @@ from mmbus.prepare.cases import Case, Outline, Shape
 def read_case(case: Case) -> tuple[Scan, list[Outline], list[Problem]]:
     """Return the scan, its lesions with box and label, and any remarks. Or raise a ``Fault``."""
     scan, outlines = _read(case)
-    shape = scan.pixels.shape[0], scan.pixels.shape[1]
     filled = [outline for outline in outlines if outline.box]
     if case.label == "normal":
         if filled:
             raise Fault(Kind.MARKED_NORMAL, filled[0].name)
         return scan, [], []
+    if not outlines:
+        raise Fault(Kind.NO_MASK)
     if not filled:
-        raise Fault(Kind.EMPTY_MASK, outlines[0].name) if outlines else Fault(Kind.NO_MASK)
-    if all(outline.label in (None, UNDIAGNOSED) for outline in filled):
-        filled = [replace(outline, label=None) for outline in filled]
-    worst = scan_label(outline.label or case.label for outline in filled)
-    if worst != case.label:
-        detail = f"labelled {case.label}, but drawn as {worst} in {filled[0].name}"
-        raise Fault(Kind.OTHER_CLASS, detail)
+        raise Fault(Kind.EMPTY_MASK, outlines[0].name)
 
-    remarks = [Problem(Kind.SPARE_MASK, case.source, o.name) for o in outlines if not o.box]
-    if case.label == UNDIAGNOSED:
-        remarks.append(Problem(Kind.NO_DIAGNOSIS, case.source))
-    how_read = dict.fromkeys((kind, each.name) for each in filled for kind in each.remarks)
-    remarks += [Problem(kind, case.source, name) for kind, name in how_read]
+    remarks = _remarks(case, outlines)
+    shape = scan.pixels.shape[0], scan.pixels.shape[1]
     lesions = []
-    for outline in (replace(each, label=each.label or case.label) for each in filled):
+    for outline in _labelled(case, filled):
         pieces = [] if outline.whole or outline.mask is None else split_lesions(outline.mask)
         if len(pieces) > 1:
             remarks.append(Problem(Kind.SEVERAL, case.source, f"{len(pieces)} in {outline.name}"))
@@ -44,6 +36,27 @@ def read_case(case: Case) -> tuple[Scan, list[Outline], list[Problem]]:
         else:
             lesions.append(outline)
     return scan, lesions, remarks
+
+
+def _labelled(case: Case, outlines: list[Outline]) -> list[Outline]:
+    """Give the scan's label to the outlines that lack one. The worst must be the scan's."""
+    if all(outline.label in (None, UNDIAGNOSED) for outline in outlines):
+        return [replace(outline, label=case.label) for outline in outlines]
+    labels = [outline.label or case.label for outline in outlines]
+    worst = scan_label(labels)
+    if worst != case.label:
+        detail = f"labelled {case.label}, but drawn as {worst} in {outlines[0].name}"
+        raise Fault(Kind.OTHER_CLASS, detail)
+    return [replace(each, label=label) for each, label in zip(outlines, labels, strict=True)]
+
+
+def _remarks(case: Case, outlines: list[Outline]) -> list[Problem]:
+    """Note the empty masks, a missing diagnosis, and what was done to read each mask."""
+    remarks = [Problem(Kind.SPARE_MASK, case.source, o.name) for o in outlines if not o.box]
+    if case.label == UNDIAGNOSED:
+        remarks.append(Problem(Kind.NO_DIAGNOSIS, case.source))
+    how_read = [(kind, each.name) for each in outlines if each.box for kind in each.remarks]
+    return remarks + [Problem(kind, case.source, name) for kind, name in dict.fromkeys(how_read)]
 
 
 def label_as_drawn(case: Case) -> str:

@@ -25,7 +25,7 @@ class Listing:
     """``layouts`` is by the name of each source, and ``folders`` are where their files lie."""
 
     cases: list[Case] = field(default_factory=list)
-    findings: list[Problem] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
     layouts: dict[str, str] = field(default_factory=dict)
     folders: list[Path] = field(default_factory=list)
 
@@ -35,7 +35,7 @@ class Listing:
             names = [line.strip(' \t",;') for line in path.read_text("utf-8-sig").splitlines()]
         except UnicodeDecodeError as error:
             raise MmbusError(f"Cannot read {path}: it is not UTF-8 text.") from error
-        known = [case.source for case in self.cases] + [each.source for each in self.findings]
+        known = [case.source for case in self.cases] + [each.source for each in self.problems]
         index = ByPath((source, source) for source in dict.fromkeys(known))
         gone, unclear = set(), []
         for row, name in enumerate(names, 1):
@@ -48,7 +48,7 @@ class Listing:
                 unclear.append(f"{name} (row {row})")
         if unclear:
             raise MmbusError(f"These lines of {path.name} name no single image: {listed(unclear)}")
-        self.findings += [Problem(Kind.EXCLUDED, c.source) for c in self.cases if c.source in gone]
+        self.problems += [Problem(Kind.EXCLUDED, c.source) for c in self.cases if c.source in gone]
         self.cases = [case for case in self.cases if case.source not in gone]
 
 
@@ -67,7 +67,7 @@ def listing(paths: Sequence[Path], layout: str | None, choices: Choices) -> Iter
             if prefix:
                 _keep_apart(cases, name, kind)
             merged.cases += cases
-            merged.findings += [f._replace(source=prefix + f.source) for f in source.findings]
+            merged.problems += [f._replace(source=prefix + f.source) for f in source.problems]
             merged.layouts[name] = kind
             merged.folders.append(source.folder)
             columns_found |= source.columns_found

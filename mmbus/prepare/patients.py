@@ -23,7 +23,7 @@ class Patients:
     named: list[str]
     tagged: list[str]
     shown: list[str]
-    findings: list[Problem]
+    problems: list[Problem]
 
 
 def identify(cases: Sequence[Case], choice: str | None, test_only: bool) -> Patients:
@@ -37,27 +37,27 @@ def identify(cases: Sequence[Case], choice: str | None, test_only: bool) -> Pati
     pseudonyms = _pseudonyms(cases, named, tagged)
 
     first_spelling: dict[str, str] = {}
-    shown, findings = [], []
+    shown, problems = [], []
     for case, plain, name, tag in zip(cases, ids, named, tagged, strict=True):
         spelling = first_spelling.setdefault(name, case.patient)
         recurs_at_other_site = name != plain
         site = f"{case.details['site']}:" if recurs_at_other_site else ""
         shown.append(pseudonyms.get(name or tag, site + spelling))
         if case.patient != spelling:
-            findings.append(Problem(Kind.SPELLING, case.source, shown[-1]))
+            problems.append(Problem(Kind.SPELLING, case.source, shown[-1]))
 
     if placeholder := _placeholder_tag(tags, choice):
         names_under_it = {name for name, tag in zip(named, tags, strict=True) if name and tag}
         if len(names_under_it) > 1:  # the table tells them apart, so the tag can be dropped
             tagged = [""] * len(cases)
-            findings.append(Problem(Kind.ONE_TAG, placeholder))
+            problems.append(Problem(Kind.ONE_TAG, placeholder))
         elif not test_only:
             raise MmbusError(
                 f"Every DICOM file has the same {placeholder}, as after some anonymisers, so they "
                 "would all be one patient. List the patients in a table, or say what tells them "
                 "apart: --patient PatientName, StudyInstanceUID, AccessionNumber, folder or none."
             )
-    return Patients(named, tagged, shown, findings)
+    return Patients(named, tagged, shown, problems)
 
 
 def _pseudonyms(cases: Sequence[Case], named: list[str], tagged: list[str]) -> dict[str, str]:

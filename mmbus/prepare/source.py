@@ -42,7 +42,7 @@ class Source:
     def __init__(self, folder: Path, index: Path | None, choices: Choices) -> None:
         self.folder, self.index, self.choices = folder, index, choices
         self.labels = Labels(choices.labels)
-        self.findings: list[Problem] = []
+        self.problems: list[Problem] = []
         self.used: set[Path] = set()
         self.columns_found: set[str] = set()
 
@@ -128,7 +128,7 @@ class Source:
         return self.folder / "missing masks" / name.replace("\\", "/").lstrip("/.")
 
     def note(self, kind: Kind, path: Path | str, detail: str = "") -> None:
-        self.findings.append(
+        self.problems.append(
             Problem(kind, self.name(path) if isinstance(path, Path) else path, detail)
         )
 

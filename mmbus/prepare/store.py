@@ -44,15 +44,20 @@ class Stored:
 
 
 def store_all(cases: Sequence[Case], root: Path) -> tuple[list[Stored], list[Problem]]:
+    """Return the scans that could be stored, and what is wrong with any of the cases."""
     with ThreadPoolExecutor(cv2.getNumberOfCPUs()) as pool:
         results = list(pool.map(partial(_store, root), cases, _ids(cases)))
-    return [scan for scan, _ in results if scan], [each for _, found in results for each in found]
+    stored = [scan for scan, _ in results if scan]
+    problems = [problem for _, of_case in results for problem in of_case]
+    return stored, problems
 
 
 def statistics(scans: Sequence[Stored]) -> dict[str, list[float]]:
+    """Return the RGB ``mean`` and ``std`` of all pixels of these scans."""
     pixels = sum(scan.row["width"] * scan.row["height"] for scan in scans)
-    mean, square = np.sum([scan.sums for scan in scans], axis=0) / pixels
-    return {"mean": mean.round(3).tolist(), "std": np.sqrt(square - mean**2).round(3).tolist()}
+    mean, mean_square = np.sum([scan.sums for scan in scans], axis=0) / pixels
+    std = np.sqrt(mean_square - mean**2)
+    return {"mean": mean.round(3).tolist(), "std": std.round(3).tolist()}
 
 
 def _ids(cases: Sequence[Case]) -> Iterator[str]:
@@ -91,10 +96,14 @@ def _store(root: Path, case: Case, name: str) -> tuple[Stored | None, list[Probl
         for number, area in enumerate(areas):
             write_png(crop_file(root, name, number), pixels[area.window])
     shown = pixels[Area.around(areas).window]
-    mean, std = (np.broadcast_to(values.ravel(), 3) for values in cv2.meanStdDev(shown))
-    sums = np.stack([mean, std**2 + mean**2]) * width * height
-    signature = Signature.of(shown)
-    return Stored(case, row, lesions, signature, sums), remarks
+    sums = _moments(shown) * width * height
+    return Stored(case, row, lesions, Signature.of(shown), sums), remarks
+
+
+def _moments(pixels: np.ndarray) -> np.ndarray:
+    """Return (2, 3): the mean and the mean square of each channel. Grey counts as three."""
+    mean, std = (np.broadcast_to(values.ravel(), 3) for values in cv2.meanStdDev(pixels))
+    return np.stack([mean, std**2 + mean**2])
 
 
 def _area_remarks(case: Case, areas: list[Area], outlines: Sequence[Outline]) -> list[Problem]:
@@ -119,6 +128,9 @@ def _store_lesion(root: Path, path: str, outline: Outline) -> dict[str, Any]:
 
 def _pixel_size(scan: Scan, outlines: Sequence[Outline]) -> dict[str, str]:
     """The size of a square pixel at the first lesion, or else in the middle of the scan."""
-    whole = [0, 0, *scan.pixels.shape[1::-1]]
-    mm = spacing_at(scan.regions, next((each.box for each in outlines if each.box), whole))
-    return {"pixel_mm": f"{mm[0]:.6g}"} if mm and np.isclose(*mm, rtol=0.01) else {}
+    height, width = scan.pixels.shape[:2]
+    boxes = [outline.box for outline in outlines if outline.box]
+    spacing = spacing_at(scan.regions, boxes[0] if boxes else [0, 0, width, height])
+    if spacing and np.isclose(*spacing, rtol=0.01):
+        return {"pixel_mm": f"{spacing[0]:.6g}"}
+    return {}
