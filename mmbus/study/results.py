@@ -12,6 +12,7 @@ from mmbus.data.dataset import Dataset
 from mmbus.evaluation.comparison import Resamples, ScoredModel
 from mmbus.evaluation.readers import read_predictions
 from mmbus.evaluation.scorer import Scorer
+from mmbus.findings.predictions import Prediction
 from mmbus.io.files import read_json
 from mmbus.study.papers import Row
 from mmbus.study.plan import DONE, Job
@@ -90,7 +91,7 @@ def _scored(
 
 
 def _scorer(dataset: Dataset, runs: Sequence[Run]) -> Scorer:
-    found = {}
+    found: dict[str, Prediction] = {}
     for run in runs:
         found |= read_predictions(run.tested, dataset).by_id
     records = [record for record in dataset.records if record.id in found]
