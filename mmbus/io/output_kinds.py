@@ -152,6 +152,14 @@ COMPARISON = OutputKind(
     others=("cases.csv", "report.html"),
     listing=_comparison,
 )
+CONVERSION = OutputKind(
+    name="conversion",
+    description="a converted data set",
+    index="conversion.json",
+    others=("scans.csv",),
+    listing=lambda folder, index: [],  # every conversion has a record of its files
+    needs_own_folder=True,
+)
 EXPORT = OutputKind(
     name="export",
     description="an export",

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mmbus.data.dataset import CLASSES, Dataset, Record
+from mmbus.data.labels import UNDIAGNOSED
 from mmbus.data.sites import fold_name
 from mmbus.evaluation.bootstrap import Estimate, Task, resample
 from mmbus.evaluation.comparison import Estimates
@@ -70,6 +71,11 @@ def write_report(
     predictions: Sequence[Prediction],
     scored: Sequence[Task] = (),
 ) -> None:
+    if undiagnosed := sum(record.label == UNDIAGNOSED for record in records):
+        scoring.notes.append(
+            f"{undiagnosed} scans have a lesion without a diagnosis. They count in detection and "
+            "segmentation, but in no metric of cancers, of benign or of normal scans."
+        )
     scorer = Scorer(records, predictions, scored)
     cases, weights = scorer.cases(), resample([record.group for record in records])
 
@@ -138,7 +144,10 @@ def _site_table(sites: list[dict[str, Any]]) -> pd.DataFrame:
 def _headline(figures: Estimates) -> list[str]:
     """A segmenter's boxes name no class, so they have no AP to show."""
     classless = "ap" in figures and figures["ap"].value is None
-    return [n for n in HEADLINE if n in figures and not (classless and n.startswith("ap"))]
+    shown = [n for n in HEADLINE if n in figures and not (classless and n.startswith("ap"))]
+    if "lesions_unmarked" in figures and figures["cancers_unmarked"].value is None:
+        shown.insert(1, "lesions_unmarked")  # no scan is known to be a cancer, but misses count
+    return shown
 
 
 def _write_metrics(

@@ -6,20 +6,12 @@ import pandas as pd
 
 from mmbus.data.dataset import Dataset
 from mmbus.io.files import write_json
-from mmbus.io.output_kinds import OutputKind
+from mmbus.io.output_kinds import CONVERSION
 from mmbus.io.outputs import OutputFolder
 from mmbus.prepare.convert import nnunet, yolo
 from mmbus.prepare.convert.selection import Selection
 
 TOOLS = {"nnunet": nnunet, "yolo": yolo}
-CONVERSION = OutputKind(
-    name="conversion",
-    description="a converted data set",
-    index="conversion.json",
-    others=("scans.csv",),
-    listing=lambda folder, index: [],  # every conversion has a record of its files
-    needs_own_folder=True,
-)
 
 
 def convert(

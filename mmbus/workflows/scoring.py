@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mmbus.data.dataset import CLASSES, Dataset, Record
-from mmbus.data.labels import UNDIAGNOSED
 from mmbus.errors import MmbusError
 from mmbus.evaluation.calibration import fit
 from mmbus.evaluation.columns import Columns
@@ -73,11 +72,6 @@ def check_predictions(
     """Return the scans to score and their predictions. Raise if the scores would mislead."""
     records, chosen = _pair(scoring, records, found)
     scoring.notes += found.notes
-    if undiagnosed := sum(record.label == UNDIAGNOSED for record in records):
-        scoring.notes.append(
-            f"{undiagnosed} scans have a lesion without a diagnosis. They count in detection and "
-            "segmentation, but in no metric of cancers, of benign or of normal scans."
-        )
     _check_pixels(scoring, records, found, flags.allow_other_pixels)
     if seen := [record.source for record in records if record.twins & found.trained_on]:
         leak = f"The model trained on {len(seen)} of these scans or on their duplicates"

@@ -19,6 +19,7 @@ from mmbus.evaluation.scorer import Scorer
 from mmbus.findings.predictions import Prediction
 from mmbus.io.images import write_png
 from mmbus.prepare.build import PrepareFlags, prepare
+from mmbus.report.titles import TITLES
 from mmbus.workflows.converting import convert
 
 
@@ -182,6 +183,15 @@ def test_a_lesion_without_a_diagnosis_is_neither_benign_nor_normal(undiagnosed, 
     assert found["specificity"] == found["ap"] == found["agnostic_ap"] == found["dice"] == 1
     assert found["normals_marked"] == 0
     assert np.isnan([found["cancers_unmarked"], found["sensitivity"], found["auc"]]).all()
+
+
+def test_the_report_says_so_and_shows_the_misses(undiagnosed, converted, tmp_path, capsys):
+    predicted = str(converted / "nnunet/labelsTs_fold0")
+    main(["score", str(undiagnosed.root), predicted, "--fold", "0", "--out", str(tmp_path / "s")])
+    printed = capsys.readouterr().out
+    assert "4 scans have a lesion without a diagnosis" in printed
+    assert "1 is taken as benign and 2 as malignant" in printed
+    assert TITLES["lesions_unmarked"] in printed
 
 
 def test_it_is_converted_as_one_class(undiagnosed, tmp_path):
