@@ -15,6 +15,7 @@ from mmbus.errors import MmbusError
 from mmbus.io import tables
 from mmbus.io.dicom_segments import Header, read_header
 from mmbus.io.files import visible_files
+from mmbus.io.label_maps import itksnap_classes
 from mmbus.io.mask_names import Pairing, pair_masks
 from mmbus.io.names import listed
 from mmbus.io.scans import holds_scan
@@ -89,6 +90,8 @@ class Source:
     def read_table(self, path: Path, is_header: tables.IsHeader | None) -> tables.Table | None:
         """Read a file that may be a table. One that can't be read may hold the patients."""
         if path != self.index and _ABOUT.match(path.name):
+            return None
+        if path.suffix.lower() == ".txt" and itksnap_classes(path):
             return None
         try:
             return tables.read_table(path, is_header)

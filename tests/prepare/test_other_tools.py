@@ -163,6 +163,7 @@ def test_pascal_voc(folder, read):
     write(folder, {f"Annotations/{n}.xml": text for n, text in zip("abcd", texts, strict=True)})
     values = filled(LEFT, 1) + filled([58, 18, 92, 42], 255) - filled(RIGHT, 253)
     write(folder, {"SegmentationClass/a.png": values, "SegmentationObject/a.png": values})
+    write(folder, {"patients.csv": "image,patient\na.png,1\nb.png,1\nd.png,2"})
     scans, audit = read()
     assert list(scans.values()) == [BOTH, NORMAL, BOTH]
     assert np.array_equal(read.data.records[0].mask(), filled(LEFT) + filled(RIGHT))
@@ -193,11 +194,23 @@ def test_slicer_segments_give_the_classes(folder, read):
     for seed, (name, segments) in enumerate(drawn.items()):
         save_volume(folder / name / "us.nrrd", picture(seed), 0.08, (3, 4, 5))
         save_segments(folder / name / "Segmentation.seg.nrrd", segments, 0.08, (3, 4, 5))
+    write(folder, {"a/Scene.mrml": "<MRML/>", "a/Scene.png": None})
     scans, audit = read()
     assert list(scans.values()) == [BOTH, NORMAL, ("lesion", [("benign", LEFT), ("lesion", RIGHT)])]
     assert read.data.records[0].pixel_mm == 0.08
     assert "Segmentation.seg.nrrd: the class 'shadow'" in audit
     assert read(labels=["shadow=normal"])[0]["d/us.nrrd"] == ("lesion", [("lesion", LEFT)])
+
+
+def test_itksnap_label_descriptions_give_the_classes(folder, read):
+    names = {0: "Clear Label", 1: "malignant", 2: "Benign", 3: "benign mass", 4: "Label 4"}
+    lines = [f'  {value}  255  0  0  1  1  1  "{name}"' for value, name in names.items()]
+    write(folder, {"labels.txt": "\n".join(["# ITK-SnAP Label Description File", *lines])})
+    for seed in (2, 3):
+        save_volume(folder / f"{seed}.nii.gz", picture(seed))
+        save_volume(folder / f"{seed}_seg.nii.gz", filled(LEFT, seed) + filled(RIGHT, 1))
+    assert read()[0] == {"2.nii.gz": BOTH, "3.nii.gz": BOTH}
+    assert read(labels=["1=normal"])[0]["2.nii.gz"] == ("benign", [("benign", LEFT)])
 
 
 def test_masks_without_diagnoses(folder, read):

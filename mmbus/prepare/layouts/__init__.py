@@ -5,14 +5,13 @@ from itertools import chain
 
 from mmbus.data.dataset import CLASSES
 from mmbus.errors import MmbusError
-from mmbus.io import tables
 from mmbus.io.scans import holds_scan
 from mmbus.io.volume_masks import is_segmentation
 from mmbus.prepare.audit import Kind
 from mmbus.prepare.cases import AS_DRAWN, Case
 from mmbus.prepare.checks import label_as_drawn
 from mmbus.prepare.dicom_masks import drawn_cases
-from mmbus.prepare.drawings import MaskFile, find_classes
+from mmbus.prepare.drawings import MaskFile
 from mmbus.prepare.layouts import (
     breast,
     bus_bra,
@@ -25,6 +24,7 @@ from mmbus.prepare.layouts import (
     voc,
     yolo,
 )
+from mmbus.prepare.mask_classes import mask_classes
 from mmbus.prepare.named_masks import Segmentation
 from mmbus.prepare.path_patients import add_path_patients
 from mmbus.prepare.side_tables import add_side_tables
@@ -83,7 +83,7 @@ def _has_labelled_masks(source: Source) -> bool:
     """Masks with a table or class folders go before the shapes that may lie beside them."""
     if source.index or not any(map(holds_scan, chain(*source.pairing.scans.values()))):
         return False
-    if source.lists(set(tables.SUFFIXES) - {".txt"}):
+    if table.find(source):
         return True
     labels = source.labels.of_paths(list(source.pairing.scans), source.folder)
     return bool(set(labels.values()) & set(CLASSES))
@@ -103,13 +103,7 @@ def _with_dicom_masks(source: Source, case: Case) -> list[Case]:
 
 def _set_up_masks(source: Source, cases: list[Case]) -> None:
     """Tell each mask file what holds for all of the source's."""
-    plain = source.choices.plain_masks
-    classes = {} if plain else find_classes(cases)
-    if any(case.label == AS_DRAWN for case in cases):
-        numbered = {
-            name: label for name, label in source.choices.labels.items() if name.isdecimal()
-        }
-        classes = {int(name): label for name, label in numbered.items()}
+    plain, classes = source.choices.plain_masks, mask_classes(source, cases)
     for code, label in sorted(classes.items()):
         source.note(Kind.CLASS_VALUES, f"{code if code < 255 else f'#{code:06x}'} is {label}")
     for case in cases:
