@@ -14,52 +14,43 @@ from mmbus.findings.evidence import Evidence, sigmoid
 from mmbus.findings.measuring import measured
 from mmbus.findings.pieces import Piece, find_pieces
 from mmbus.findings.predictions import MIN_SCORE, Prediction, call
-from mmbus.io.spacing import Region
 
 
 def decide(
-    evidence: Evidence,
-    threshold: float | None = None,
-    regions: Sequence[Region] = (),
-    min_score: float = MIN_SCORE,
+    evidence: Evidence, threshold: float | None = None, min_score: float = MIN_SCORE
 ) -> Prediction:
-    """Keep the lesions that score ``min_score``, and measure them in the scan's ``regions``."""
+    """Keep the lesions that score ``min_score``, and measure them in pixels."""
     if evidence.detections is not None:
-        found = _from_boxes(evidence, threshold, regions, min_score)
+        found = _from_boxes(evidence, threshold, min_score)
     elif evidence.lesion is not None:
-        found = _from_maps(evidence, threshold, regions, min_score)
+        found = _from_maps(evidence, threshold, min_score)
     else:
         found = _from_diagnosis(evidence.malignancy, threshold)
     return replace(found, p_malignant=found.probability)
 
 
 def decide_boxed(
-    per_box: Sequence[Evidence],
-    threshold: float | None = None,
-    regions: Sequence[Region] = (),
-    min_score: float = MIN_SCORE,
+    evidence: Evidence, threshold: float | None = None, min_score: float = MIN_SCORE
 ) -> Prediction:
-    """Give exactly one lesion for each of the user's boxes, in their order. Each scores 1."""
-    pieces = [replace(find_pieces(evidence)[0], score=1.0) for evidence in per_box]
-    assert per_box[0].lesion is not None
-    found = Prediction(
-        lesions=[_finding(piece, threshold, regions) for piece in pieces],
-        mask=_mask(pieces, per_box[0].lesion.shape),
+    """Give exactly one lesion, which scores 1, for the evidence around a user's box."""
+    assert evidence.lesion is not None
+    piece = replace(find_pieces(evidence)[0], score=1.0)
+    return Prediction(
+        lesions=[_finding(piece, threshold)],
+        mask=_mask([piece], evidence.lesion.shape),
+        p_malignant=piece.p_malignant,
         threshold=threshold,
-        candidates=[each for p in pieces for each in per_class(p.box, 1.0, p.p_malignant)],
+        candidates=per_class(piece.box, 1.0, piece.p_malignant),
         lesion_score=1.0,
         min_score=min_score,
     )
-    return replace(found, p_malignant=found.probability)
 
 
-def _from_boxes(
-    evidence: Evidence, threshold: float | None, regions: Sequence[Region], min_score: float
-) -> Prediction:
+def _from_boxes(evidence: Evidence, threshold: float | None, min_score: float) -> Prediction:
     """Only findings keep their masks, since candidates are scored as boxes."""
     assert evidence.detections is not None
     places = merge(evidence.detections, threshold)
-    lesions = [measured(place, regions) for place in places if place.score >= min_score]
+    lesions = [measured(place, regions=()) for place in places if place.score >= min_score]
     masks = [lesion.mask for lesion in lesions if lesion.mask]
     return Prediction(
         lesions=lesions,
@@ -71,14 +62,12 @@ def _from_boxes(
     )
 
 
-def _from_maps(
-    evidence: Evidence, threshold: float | None, regions: Sequence[Region], min_score: float
-) -> Prediction:
+def _from_maps(evidence: Evidence, threshold: float | None, min_score: float) -> Prediction:
     assert evidence.lesion is not None
     pieces = find_pieces(evidence)
     places = [piece for piece in pieces if not piece.is_speck]
     ranked = sorted(places, key=lambda place: -place.score)
-    lesions = [_finding(place, threshold, regions) for place in ranked if place.score >= min_score]
+    lesions = [_finding(place, threshold) for place in ranked if place.score >= min_score]
     marked = [piece for piece in pieces if piece.score >= min_score] if lesions else []
     return Prediction(
         lesions=lesions,
@@ -96,10 +85,10 @@ def _from_diagnosis(odds: np.ndarray | None, threshold: float | None) -> Predict
     return Prediction(p_malignant=p_malignant, threshold=threshold)
 
 
-def _finding(piece: Piece, threshold: float | None, regions: Sequence[Region]) -> Lesion:
+def _finding(piece: Piece, threshold: float | None) -> Lesion:
     label = UNDIAGNOSED if piece.p_malignant is None else call(piece.p_malignant, threshold)
     lesion = Lesion(piece.box, piece.score, label, piece.p_malignant, mask=_own_mask(piece))
-    return measured(lesion, regions)
+    return measured(lesion, regions=())
 
 
 def _own_mask(piece: Piece) -> LesionMask:

@@ -150,9 +150,9 @@ class Predictor:
         def in_area(bgr: np.ndarray, number: int) -> Prediction:
             area = areas[number]
             if not boxes:
-                return decide(examine(bgr[area.window]), self.threshold, min_score=self.min_score)
+                return decide(examine(bgr[area.window]), self.threshold, self.min_score)
             evidence = examine(bgr[area.window], area.from_picture(boxes[number]))
-            return decide_boxed([evidence], self.threshold, min_score=self.min_score)
+            return decide_boxed(evidence, self.threshold, self.min_score)
 
         def predict(bgr: np.ndarray) -> Prediction:
             parts = [(area, in_area(bgr, number)) for number, area in enumerate(areas)]

@@ -3,10 +3,12 @@ import pytest
 from scipy.special import expit, logit
 from support import square
 
+from mmbus.data.areas.area import Area
 from mmbus.data.lesions import Lesion
 from mmbus.errors import MmbusError
 from mmbus.evaluation.bootstrap import plain
 from mmbus.evaluation.diagnosis import Diagnosis
+from mmbus.findings.combining import combine
 from mmbus.findings.decoding import decide
 from mmbus.findings.evidence import Evidence, average
 from mmbus.io.spacing import Region
@@ -66,9 +68,9 @@ def test_a_scan_has_a_finding_when_its_lesion_score_reaches_a_half(score):
 def test_each_lesion_has_its_own_diagnosis_and_the_spacing_of_its_region():
     mask = square(100, 5, 10, 36, 11) | square(100, 60, 60, 70, 70)
     malignancy = np.float32([[-2, -2, 3, 3]])
-    found = decide(
-        Evidence(None, odds(mask), malignancy), 0.5, [Region((0, 0, 50, 50), (0.2, 0.2))]
-    )
+    in_pixels = decide(Evidence(None, odds(mask), malignancy), 0.5)
+    regions = [Region((0, 0, 50, 50), (0.2, 0.2))]
+    found = combine([(Area.whole(mask.shape), in_pixels)], mask.shape, regions)
     line, block = sorted(found.lesions, key=lambda lesion: lesion.box)
     assert (line.label, block.label, found.p_malignant) == (
         "benign",

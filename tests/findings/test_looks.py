@@ -31,16 +31,13 @@ def test_mirrored_and_close_looks_land_on_the_lesion(quick):
     assert lesion.score == pytest.approx(1 / (1 + np.exp(-2)))
 
 
-def test_each_box_gives_its_own_lesion_where_the_model_sees_none():
-    boxes, scan = (
-        [[30, 40, 130, 90], [130, 40, 190, 90], [580, 360, 600, 400]],
-        np.zeros((224, 224), np.uint8),
-    )
-    found = decide_boxed([LOOKS.examine(in_the_box, scan, (400, 600), box) for box in boxes])
-    assert np.array([lesion.box for lesion in found.lesions]) == pytest.approx(
-        np.array(boxes), abs=3
-    )
-    assert found.label == "malignant" and found.mask[60, 100] and not found.mask[200, 300]
+@pytest.mark.parametrize("box", [[30, 40, 130, 90], [130, 40, 190, 90], [580, 360, 600, 400]])
+def test_a_box_gives_its_own_lesion_where_the_model_sees_none(box):
+    scan = np.zeros((224, 224), np.uint8)
+    found = decide_boxed(LOOKS.examine(in_the_box, scan, (400, 600), box))
+    (lesion,) = found.lesions
+    assert lesion.box == pytest.approx(box, abs=3)
+    assert found.label == "malignant" and found.mask.sum() == lesion.area_px
 
 
 @pytest.mark.parametrize("peak", [9.0, 0.3, -3.0])
