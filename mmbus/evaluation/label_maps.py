@@ -51,6 +51,11 @@ def have_usual_classes(maps: Iterable[np.ndarray]) -> bool:
     return is_a_class
 
 
+def own_threshold(labels: Iterable[str | None]) -> float | None:
+    """A tool with these classes calls the likelier. It diagnoses even if it finds nothing."""
+    return 0.5 if set(labels) & set(CLASSES) else None
+
+
 def from_label_map(values: np.ndarray, classes: dict[int, str], path: Path) -> Prediction:
     """Make a lesion of each piece. Its probability of malignancy is its share of that class.
 
@@ -72,6 +77,7 @@ def from_label_map(values: np.ndarray, classes: dict[int, str], path: Path) -> P
     boxes = [box for each in lesions for box in per_class(each.box, each.score, each.p_malignant)]
     return Prediction(
         lesions=lesions,
+        threshold=own_threshold(classes.values()),
         mask_reader=partial(union, masks, values.shape),
         candidates=[box for box in boxes if box.score > 0],
         lesion_score=max((lesion.score for lesion in lesions), default=0.0),

@@ -12,6 +12,7 @@ from mmbus.data.lesion_masks import LesionMask, union
 from mmbus.data.lesions import Lesion
 from mmbus.data.polygons import fill_polygon
 from mmbus.errors import MmbusError
+from mmbus.evaluation.label_maps import own_threshold
 from mmbus.evaluation.names import Names
 from mmbus.findings.boxes import merge
 from mmbus.findings.predictions import MIN_SCORE, Prediction
@@ -97,6 +98,7 @@ def _prediction(
     masks = [finding.mask for finding in findings if finding.mask]
     return Prediction(
         lesions=findings,
+        threshold=own_threshold(classes.values()),
         mask_reader=partial(union, masks, shape) if has_masks else None,
         candidates=[replace(box, mask=None) for box in boxes],
         lesion_score=max((place.score for place in places), default=0.0),

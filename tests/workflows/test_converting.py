@@ -112,6 +112,11 @@ def test_yolo_boxes_with_confidences_and_without_empty_files(data, tmp_path):
         metrics(data, labels.parent)
 
 
+def test_yolo_that_is_never_confident_has_a_sensitivity_of_0(data, tmp_path):
+    (tmp_path / f"{data.part(0, 'test')[0].id}.txt").write_text("1 0.5 0.5 0.2 0.2 0.1")
+    assert metrics(data, tmp_path)[0]["sensitivity"] == 0
+
+
 def test_yolo_with_one_class_calls_no_cancer_benign(data, tmp_path):
     (tmp_path / f"{data.part(0, 'test')[0].id}.txt").write_text("0 0.5 0.5 0.2 0.2 0.9")
     found, notes = metrics(data, tmp_path)
