@@ -19,12 +19,12 @@ STRIDE = 4  # samples between two that are compared, since deep tissue is smooth
 
 
 class Edge(NamedTuple):
-    """The scan takes the first ``count`` lines. Beyond them lies a margin of grey ``level``.
+    """The scan takes the first ``length`` lines. Beyond them lies a margin of grey ``level``.
 
     An edge that is not sharp fades into black, so the scan may go on unseen.
     """
 
-    count: int
+    length: int
     is_sharp: bool = False
     level: float = 0.0
 
@@ -57,16 +57,16 @@ def outline(grey: np.ndarray, core: Area) -> Outline:
     """
     rows = sampled(grey[:, core.x1 : core.x2])
     top = _edge(rows[: core.y2][::-1], core.height, Margin(_noise(rows[: core.y1]), is_next=True))
-    y1 = core.y2 - top.count
+    y1 = core.y2 - top.length
     margin = Margin(_noise(rows[:y1]), top.level) if y1 > 0 else Margin()
 
     columns = sampled(grey[y1 : core.y2].T)
     left = _edge(columns[: core.x2][::-1], core.width, margin)
     right = _edge(columns[core.x1 :], core.width, margin)
-    x1, x2 = core.x2 - left.count, core.x1 + right.count
+    x1, x2 = core.x2 - left.length, core.x1 + right.length
 
     bottom = _edge(sampled(grey[y1:, x1:x2]), core.y2 - y1, margin)
-    return Outline(core, Area(x1, y1, x2, y1 + bottom.count), (left, top, right, bottom))
+    return Outline(core, Area(x1, y1, x2, y1 + bottom.length), (left, top, right, bottom))
 
 
 def sampled(lines: np.ndarray) -> np.ndarray:

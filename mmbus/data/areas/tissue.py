@@ -41,7 +41,7 @@ class Tissue:
         inside = np.zeros_like(self.mask)
         for area in areas:
             inside[Area(*(side // self.step for side in area)).window] = 1
-        return np.count_nonzero(inside & self.mask)
+        return int(np.count_nonzero(inside & self.mask))
 
     def _core(self, patch: np.ndarray) -> Area:
         x1, x2 = self._solid_span(np.count_nonzero(patch, axis=0))
