@@ -91,7 +91,9 @@ def _loop_tile(loop: Entry) -> Tile:
                 "boxes": boxes,
             }
         )
-    worst = max(loop["tracks"], key=lambda t: (t["p_malignant"] or 0, t["score"]), default={})
+    worst: Entry = max(
+        loop["tracks"], key=lambda t: (t["p_malignant"] or 0, t["score"]), default={}
+    )
     return {
         "name": loop["source"],
         "result": loop["result"],

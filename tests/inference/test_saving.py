@@ -167,7 +167,8 @@ def corrected_mask():
     return mask
 
 
-def test_a_correction_in_a_dicom_viewer(out):
+@pytest.mark.parametrize("kind", ["BINARY", "FRACTIONAL", "LABELMAP"])
+def test_a_correction_in_a_dicom_viewer(kind, out):
     by_hand = hd.seg.SegmentDescription(
         1, "Malignant mass", codes.SCT.Tissue, codes.SCT.Mass, "MANUAL"
     )
@@ -177,7 +178,7 @@ def test_a_correction_in_a_dicom_viewer(out):
     ) in "PatientBirthDate PatientSex AccessionNumber StudyID StudyDate StudyTime".split():  # noqa: SIM905
         scan.setdefault(keyword)
     series = hd.UID(), 5, hd.UID(), 1, "viewer", "viewer", "1", "1"
-    new = hd.seg.Segmentation([scan], corrected_mask(), "BINARY", [by_hand], *series)
+    new = hd.seg.Segmentation([scan], corrected_mask(), kind, [by_hand], *series)
     new.ContentDate = "20200101"  # a person's goes before a model's, even a later one
     new.save_as(out / "dicom/IM0007")
     edited = pydicom.dcmread(out / "dicom/one.seg.dcm")  # it still says AUTOMATIC
@@ -203,6 +204,16 @@ def test_another_programs_automatic_segmentation_is_model_labelled(out):
     (out / "dicom/list.csv").write_text("image,label\none.dcm,malignant\n")
     _, records, by_model = prepared(out / "dicom")
     assert by_model == {"one"} and records["one"].lesion_labels == ["malignant"]
+
+
+def test_scans_that_share_a_uid_never_get_each_others_masks(out):
+    uid = pydicom.dcmread(out / "dicom/one.dcm").SOPInstanceUID
+    write_scan(out / "dicom/other.dcm", spotted(30, MALIGNANT), "other", SOPInstanceUID=uid)
+    _, records, _ = prepared(out / "dicom")
+    assert "one" in records and "other" not in records
+    (out / "dicom/one.seg.dcm").rename(out / "dicom/IM1")
+    with pytest.raises(SystemExit, match="one SOP Instance UID"):
+        prepared(out / "dicom")
 
 
 def test_a_correction_in_3d_slicer(out):

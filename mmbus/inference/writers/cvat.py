@@ -59,7 +59,7 @@ class CocoWriter:
 
     def _annotate(self, lesion: Lesion, shape: tuple[int, int]) -> Lesion:
         """Annotate the latest image, and return the lesion as it will be read back."""
-        x1, y1, x2, y2 = box = [round(side) for side in lesion.box]
+        x1, y1, x2, y2 = [round(side) for side in lesion.box]
         polygons = _polygons(lesion.mask) if lesion.mask else []
         mask = LesionMask.cropped(decode_mask(polygons, shape)) if polygons else None
         if lesion.label not in self.categories:
@@ -75,7 +75,7 @@ class CocoWriter:
                 "iscrowd": 0,
             }
         )
-        return replace(lesion, box=box, mask=mask)
+        return replace(lesion, box=[x1, y1, x2, y2], mask=mask)
 
 
 def _polygons(mask: LesionMask) -> list[list[int]]:

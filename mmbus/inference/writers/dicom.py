@@ -19,7 +19,7 @@ from mmbus.inference.writers.dicom_segmentation import segmentation
 
 # A new object must have these, if only empty. Anonymisers often remove them.
 _MAY_BE_EMPTY = ("PatientID", "PatientName", "AccessionNumber", "StudyID")
-_DATES_AND_TIMES = {"PatientBirthDate": DA, "StudyDate": DA, "StudyTime": TM}
+_DATES_AND_TIMES: dict[str, type] = {"PatientBirthDate": DA, "StudyDate": DA, "StudyTime": TM}
 _OF_VOLUMES = (
     *("ImagePositionPatient", "FrameOfReferenceUID", "NumberOfFrames"),
     *("SharedFunctionalGroupsSequence", "PerFrameFunctionalGroupsSequence"),
@@ -80,7 +80,7 @@ def _refer_to_class(dataset: Any, own_class: str) -> None:
             element.value = own_class
 
 
-def _valid_or_empty(kind: type[DA] | type[TM], text: str) -> str | None:
+def _valid_or_empty(kind: type, text: str) -> str | None:
     """Old scanners write 11:20:00 and 1997.04.24, and anonymisers may write anything."""
     text = text.replace(":" if kind is TM else ".", "")
     try:

@@ -108,7 +108,7 @@ def _measurements(lesion: Lesion) -> list[sr.Measurement]:
     else:
         sizes = lesion.diameter_mm, lesion.short_axis_mm, lesion.depth_mm, lesion.area_mm2
         length_unit, area_unit = _MILLIMETRES
-    long_axis, short_axis, depth, area = sizes
+    long_axis, short_axis, depth, area = (size or 0.0 for size in sizes)
     measurements = [
         sr.Measurement(codes.SCT.LongAxis, long_axis, length_unit),
         sr.Measurement(codes.SCT.ShortAxis, short_axis, length_unit),
