@@ -3,11 +3,13 @@ import os
 import random
 import shutil
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 import torch
 from filelock import FileLock
+from matplotlib.figure import Figure
 
 import mmbus.plugin  # noqa: F401
 from mmbus.data.dataset import Dataset
@@ -33,6 +35,17 @@ def _seeded():
     random.seed(0)
     np.random.seed(0)
     torch.manual_seed(0)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _plots_drawn_once():
+    """To fit its margins, Matplotlib draws a plot twice. Commands in subprocesses still do."""
+
+    def with_fixed_margins(*args, layout=None, **kwargs):
+        return Figure(*args, **kwargs)
+
+    with patch("mmbus.report.plots.Figure", with_fixed_margins):
+        yield
 
 
 @pytest.fixture(scope="session")
