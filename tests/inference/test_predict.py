@@ -79,7 +79,9 @@ def test_a_mixed_folder(exported_pair, scan, tmp_path):
     plain, calibrated = images[0]["lesions"][0], images[1]["lesions"][0]
     assert plain["diameter_mm"] is None
     assert calibrated["diameter_mm"] == pytest.approx(0.2 * plain["diameter_px"], abs=0.01)
-    assert len(rows(out)) == sum(len(image["lesions"]) or 1 for image in images)
+    # The loop's frames are alike, so it has a track, and a row, for each lesion of its first.
+    listed = [image for image in images if image["frame"] in (None, 0)]
+    assert len(rows(out)) == sum(len(image["lesions"]) or 1 for image in listed)
     assert len(json.loads((out / "predictions.json").read_text())["errors"]) == 3
     for name in ("predictions.json", "findings.csv", "gallery.html"):
         text = (out / name).read_text("utf-8")
