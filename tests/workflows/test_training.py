@@ -96,6 +96,7 @@ def test_missing_weights_name_the_flag_and_leave_nothing_in_the_way(run):
 @pytest.mark.parametrize("workers", [0, 2])
 def test_a_killed_run_resumes_offline_to_the_same_weights_after_a_move(workers, run, tmp_path):
     three = {"train_cfg.max_epochs": 3, "train_dataloader.num_workers": workers}
+    three["train_dataloader.dataset.indices"] = 12
     whole = read_checkpoint(run(three, fold=3, work_dir=tmp_path / "whole") / "last.pth")
     with pytest.raises(KeyboardInterrupt):
         run(three | {"custom_hooks": [dict(type="Sabotage", how="kill")]}, fold=3)
