@@ -7,34 +7,59 @@ so never from a scan that it is tested on. Run it again to continue after a stop
 
 import argparse
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
 from scipy.special import expit, logit
 
-import mmbus.plugin  # noqa: F401
+import mmbus.plugin
 from mmbus.data.dataset import Dataset, Record, is_dataset
 from mmbus.engine.hooks.calibration import calibrate
 from mmbus.engine.settings import load_config
 from mmbus.evaluation.calibration import fit
 from mmbus.export.exporter import ExportFlags, export
-from mmbus.findings.decoding import decide
 from mmbus.findings.evidence import Evidence
 from mmbus.findings.predictions import Prediction
 from mmbus.findings.serialiser import write_predictions
 from mmbus.inference.backends.checkpoint import CheckpointModel
-from mmbus.inference.backends.exported import ExportedModel
+from mmbus.inference.inputs import find_items
+from mmbus.inference.predictor import Model
 from mmbus.io.files import staged
-from mmbus.io.images import read_scan, to_bgr
+from mmbus.io.images import pixel_hash
 from mmbus.models.weights import read_checkpoint
 from mmbus.prepare.build import PrepareFlags, prepare
 from mmbus.workflows.scoring import ScoreFlags, score
 from mmbus.workflows.training import TrainFlags, train
 
 CONFIG = "lesionnet_shipped_busi"
+SITE_EPOCHS = 6  # the models that leave a hospital out only serve to measure
 AIMS = {"sensitivity": 0.9, "cancers_unmarked": 0.02}
+
+
+class Remembered:
+    """A run's int8 export, whose evidence is kept on disk, and calibrated without running it again.
+
+    Changing ``temperature`` and ``lesion_threshold`` does what ``calibrate`` does to the network.
+    """
+
+    def __init__(self, model: Model, folder: Path) -> None:
+        self.model, self.folder = model, folder
+        self.temperature, self.lesion_threshold = 1.0, 0.5
+
+    def __call__(self, bgr: np.ndarray, box: None, quick: bool) -> Evidence:
+        path = self.folder / f"{pixel_hash(bgr)}.npz"
+        if not path.exists():
+            seen = self.model(bgr)
+            with staged(path) as draft:
+                np.savez(draft, lesion=seen.lesion, odds=seen.malignancy, presence=seen.presence)
+        with np.load(path) as stored:
+            return Evidence(
+                lesion=stored["lesion"],
+                malignancy=stored["odds"] / self.temperature,
+                presence=float(expit(logit(stored["presence"]) - logit(self.lesion_threshold))),
+                presence_decides=True,
+            )
 
 
 def main() -> None:
@@ -43,22 +68,15 @@ def main() -> None:
     parser.add_argument("--out", type=Path, required=True, help="DIR/model will hold the weights")
     args = parser.parse_args()
 
-    folds = prepared(args.sources, args.out, "folds")
-    raw = {}
+    folds, raw = prepared(args.sources, args.out, "folds"), {}
     for fold in folds.folds:
-        run = held_out_run(folds, fold, args.out)
-        raw |= {
-            r.id: replace(decide(evidence(run, r)), mask=None) for r in folds.part(fold, "test")
-        }
+        raw |= held_out(folds, fold, args.out)
     report(folds, raw, args.out)
 
     run = trained(folds, 0, "train+val+test", args.out / "final_0")
     ship(run, fitted_on(folds.records, raw), args.out / "model")
 
-    sites = prepared(args.sources, args.out, "site")
-    for fold in sites.folds:
-        held_out_run(sites, fold, args.out)
-    report(sites, raw, args.out)
+    report(prepared(args.sources, args.out, "site"), raw, args.out)
 
 
 def prepared(sources: Sequence[Path], out: Path, split: str) -> Dataset:
@@ -73,40 +91,29 @@ def prepared(sources: Sequence[Path], out: Path, split: str) -> Dataset:
 
 def trained(data: Dataset, fold: int, part: str, run: Path) -> Path:
     cfg = load_config(CONFIG, {"train_dataloader.dataset.part": part})
+    if data.info["split"] == "site":
+        cfg.train_cfg.max_epochs = SITE_EPOCHS
     return train(cfg, TrainFlags(data.root, fold, work_dir=run, resume="auto", amp=True))
 
 
-def run_of(data: Dataset, fold: int, out: Path) -> Path:
-    return out / f"{data.root.name}_{fold}"
-
-
-def held_out_run(data: Dataset, fold: int, out: Path) -> Path:
-    """Train without the fold's test part, and store what the int8 export says of that part."""
-    run = run_of(data, fold, out)
-    if not (run / "evidence").exists():
-        trained(data, fold, "train+val", run)
-        export(run, run / "int8", ExportFlags(int8=True, overwrite=True))
-        model = ExportedModel(run / "int8")
-        with staged(run / "evidence") as draft:
-            draft.mkdir()
-            for record in data.part(fold, "test"):
-                found = model(to_bgr(read_scan(record.image)))
-                maps = {"lesion": found.lesion, "malignancy": found.malignancy}
-                np.savez(draft / record.id, presence=found.presence, **maps)
-    return run
-
-
-def evidence(
-    run: Path, record: Record, temperature: float = 1.0, lesion_threshold: float = 0.5
-) -> Evidence:
-    """Return what the run's model says of a scan once ``calibrate`` has given it these values."""
-    with np.load(run / "evidence" / f"{record.id}.npz") as stored:
-        return Evidence(
-            lesion=stored["lesion"],
-            malignancy=stored["malignancy"] / temperature,
-            presence=float(expit(logit(stored["presence"]) - logit(lesion_threshold))),
-            presence_decides=True,
+def held_out(
+    data: Dataset, fold: int, out: Path, fitted: dict[str, float] | None = None
+) -> dict[str, Prediction]:
+    """Train without the fold's test part, and predict that part, with any ``fitted`` values."""
+    run = out / f"{data.root.name}_{fold}"
+    if not (run / "int8").exists():
+        export(trained(data, fold, "train+val", run), run / "int8", ExportFlags(int8=True))
+    predictor = mmbus.load(run / "int8")
+    model = Remembered(predictor.models[0], run / "evidence")
+    predictor.models = [model]
+    if fitted:
+        model.temperature, model.lesion_threshold = (
+            fitted["temperature"],
+            fitted["lesion_threshold"],
         )
+        predictor.threshold = float(expit(logit(fitted["best_threshold"]) / model.temperature))
+    items = find_items([data.root], fold)
+    return {item.id: predictor.result(item, scan) for item in items for scan in item.scans()}
 
 
 def fitted_on(records: Sequence[Record], raw: dict[str, Prediction]) -> dict[str, float]:
@@ -117,17 +124,10 @@ def report(data: Dataset, raw: dict[str, Prediction], out: Path) -> None:
     """Score every scan by the model that held it out."""
     found = {}
     for fold in data.folds:
-        fitted = fitted_on(data.part(fold, "train+val"), raw)
-        temperature = fitted["temperature"]
-        threshold = float(expit(logit(fitted["best_threshold"]) / temperature))
-        for record in data.part(fold, "test"):
-            seen = evidence(
-                run_of(data, fold, out), record, temperature, fitted["lesion_threshold"]
-            )
-            found[record.id] = decide(seen, threshold)
+        found |= held_out(data, fold, out, fitted_on(data.part(fold, "train+val"), raw))
     folder = out / "held_out" / data.root.name
     write_predictions(folder, data.records, [found[record.id] for record in data.records])
-    score(data.root, folder, folder / "scores", ScoreFlags(by=["site"], overwrite=True))
+    score(data.root, folder, folder / "scores", ScoreFlags(overwrite=True))
     print(f"The report is {folder / 'scores' / 'report.html'}")
 
 

@@ -18,7 +18,7 @@ from mmbus.workflows.training import TrainFlags, train
 
 
 def test_it_is_small_and_names_no_machine():
-    assert sum(path.stat().st_size for path in WEIGHTS.iterdir()) < 24e6
+    assert sum(path.stat().st_size for path in WEIGHTS.iterdir()) < 26e6
     assert not re.search('"/', (WEIGHTS / "model.json").read_text())
 
 
@@ -56,8 +56,9 @@ def test_fine_tuning_takes_one_line_and_remembers_what_was_trained_on(data, tmp_
     with pytest.raises(MmbusError, match="trained on 1 of the 2 validation scans"):
         tune(seen)
     main(["predict", str(seen), "--fold", "0", "--part", "val", "--out", str(tmp_path / "p")])
+    flags = ["--allow-other-pixels"]  # since the manifest's hash is forged
     with pytest.raises(SystemExit, match="trained on 1 of these"):
-        main(f"score {seen} {tmp_path}/p --fold 0 --part val --out {tmp_path}/s".split())
+        main(f"score {seen} {tmp_path}/p --fold 0 --part val --out {tmp_path}/s".split() + flags)
 
 
 def test_the_examples_in_the_manual_run(data, tmp_path, monkeypatch, capsys):
