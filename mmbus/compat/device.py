@@ -1,5 +1,7 @@
 """The device that MMEngine puts models on."""
 
+import multiprocessing
+
 import torch
 from mmengine.device import get_device, utils
 
@@ -23,6 +25,8 @@ def describe_device() -> str:
 def _why_no_gpu() -> str:
     if torch.backends.mps.is_available():
         return "Apple's is not supported"
+    if multiprocessing.parent_process():  # a fork cannot start CUDA, whatever the machine has
+        return "this job was given none"
     try:
         torch.cuda.init()
     except (AssertionError, RuntimeError) as error:  # a build without CUDA, or the driver
