@@ -86,6 +86,12 @@ def _comparison(folder: Path, index: Index) -> list[str]:
     return _report(folder, "missed_cancers froc roc", "metrics significance sites strata")
 
 
+def _conversion(_: Path, index: Index) -> list[str]:
+    if "to" not in index:
+        raise KeyError("to")
+    return []  # every conversion has a record of its files
+
+
 def _export(_: Path, index: Index) -> list[str]:
     return [f"{network}.onnx" for network in index["networks"]]
 
@@ -157,7 +163,7 @@ CONVERSION = OutputKind(
     description="a converted data set",
     index="conversion.json",
     others=("scans.csv",),
-    listing=lambda folder, index: [],  # every conversion has a record of its files
+    listing=_conversion,
     needs_own_folder=True,
 )
 EXPORT = OutputKind(
