@@ -62,9 +62,11 @@ def test_predictions_of_the_first_release_keep_every_value(family, tmp_path):
     folder = STORED / "predictions" / family
     for old in json.loads((folder / "predictions.json").read_text())["images"]:
         new = write_entry(*read_entry(old, folder), tmp_path, old["id"])
-        for lesion in new["lesions"]:
-            assert (lesion.pop("mask"), lesion.pop("attributes")) == (None, {})
-        assert all(new[key] == old[key] for key in old.keys() - {"overlay", "heatmap"})
+        for written, stored in zip(new["lesions"], old["lesions"], strict=True):
+            assert {key: written[key] for key in stored} == stored
+            assert not any(written[key] for key in written.keys() - stored.keys())
+        for key in old.keys() - {"overlay", "heatmap", "lesions"}:
+            assert new[key] == old[key]
 
 
 def test_each_finding_has_its_own_mask():
