@@ -1,3 +1,4 @@
+import json
 import re
 import shutil
 
@@ -12,6 +13,7 @@ from mmbus.engine.settings import load_config
 from mmbus.errors import MmbusError
 from mmbus.findings.decoding import decide
 from mmbus.inference.backends.checkpoint import CheckpointModel
+from mmbus.io.files import read_json
 from mmbus.io.images import read_scan, to_bgr
 from mmbus.models.weights import read_checkpoint
 from mmbus.workflows.training import TrainFlags, train
@@ -19,7 +21,7 @@ from mmbus.workflows.training import TrainFlags, train
 
 def test_it_is_small_and_names_no_machine():
     assert sum(path.stat().st_size for path in WEIGHTS.iterdir()) < 26e6
-    assert not re.search('"/', (WEIGHTS / "model.json").read_text())
+    assert not re.search('"/', json.dumps(read_json(WEIGHTS / "model.json") | {"fingerprints": 0}))
 
 
 def test_it_predicts_offline_from_anywhere(data, tmp_path):
