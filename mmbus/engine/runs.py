@@ -3,6 +3,7 @@
 import contextlib
 import io
 import logging
+import re
 import sys
 import uuid
 from collections.abc import Iterator
@@ -15,7 +16,7 @@ from mmengine.runner import Runner
 
 from mmbus.compat.noise import is_not_noise
 from mmbus.engine.hooks.checkpoint import BEST, LAST
-from mmbus.engine.settings import LOADERS
+from mmbus.engine.settings import LOADERS, walk
 from mmbus.errors import MmbusError
 from mmbus.io.files import clear_drafts, locked
 
@@ -68,7 +69,8 @@ def stock_runner(cfg: Config) -> Iterator[Runner]:
         cfg.visualizer.name = name
     # The Runner prints its config for each log and checkpoint, and yapf takes 0.2 s each time.
     cfg = Config(cfg._cfg_dict, cfg.text, cfg.filename, format_python_code=False)
-    with DefaultScope.overwrite_default_scope(cfg.get("default_scope", "mmengine")):
+    scope = cfg.get("default_scope", "mmengine")
+    with DefaultScope.overwrite_default_scope(scope), _naming_unknown_keys(cfg):
         with contextlib.redirect_stdout(io.StringIO()):
             runner = RUNNERS.build(cfg) if "runner_type" in cfg else Runner.from_cfg(cfg)
         runner.logger.addFilter(is_not_noise)
@@ -76,3 +78,17 @@ def stock_runner(cfg: Config) -> Iterator[Runner]:
             if not isinstance(handler, logging.FileHandler):
                 handler.setStream(sys.stdout)
         yield runner
+
+
+@contextlib.contextmanager
+def _naming_unknown_keys(cfg: Config) -> Iterator[None]:
+    """A config key that no module takes is the user's slip, and gets a message, not a traceback."""
+    try:
+        yield
+    except TypeError as error:
+        unknown = re.search(r"__init__\(\) got an unexpected keyword argument '(\w+)'", str(error))
+        owners = [node for node in walk(cfg.to_dict()) if unknown and unknown[1] in node]
+        if not unknown or not owners:
+            raise
+        owner = f" of {owners[0]['type']}" if len(owners) == 1 and "type" in owners[0] else ""
+        raise MmbusError(f"The config's key {unknown[1]!r} is no setting{owner}.") from error

@@ -6,10 +6,12 @@ from support import build, figures, square, training_batch
 from mmbus.engine.hooks.calibration import calibrate
 from mmbus.engine.optim import FusedAdamW
 from mmbus.engine.settings import load_config
+from mmbus.errors import MmbusError
 from mmbus.findings.decoding import decide
 from mmbus.inference.backends.checkpoint import CheckpointModel
 from mmbus.io.images import read_scan, to_bgr
 from mmbus.models.heads.lesion import Logits
+from mmbus.workflows.training import TrainFlags, train
 
 
 def test_it_learns_phantoms_and_tells_their_classes_apart(lesionnet):
@@ -46,9 +48,13 @@ def test_a_neck_and_other_losses_come_from_the_config(data):
     assert all(weight.grad is not None for weight in model.neck.parameters())
 
 
-def test_an_unknown_key_is_refused():
-    with pytest.raises(TypeError, match="nekc"):
-        build(load_config("lesionnet_demo", {"model.nekc": {}}).model, "mmseg")
+@pytest.mark.parametrize(
+    ("key", "owner"),
+    [("model.nekc", "ZoomLesionNet"), ("optim_wrapper.optimizer.nekc", "FusedAdamW")],
+)
+def test_an_unknown_key_is_named(key, owner, data, tmp_path):
+    with pytest.raises(MmbusError, match=f"'nekc' is no setting of {owner}"):
+        train(load_config("lesionnet_demo", {key: 1}), TrainFlags(data.root, work_dir=tmp_path))
 
 
 def test_any_size_vit_is_timms_at_its_own_size():
