@@ -2,12 +2,15 @@ import json
 import re
 import shutil
 
+import numpy as np
 import pytest
 from support import ROOT, predictions, python, write_dicom
 
 import mmbus
 from mmbus.catalog import SHIPPED, WEIGHTS
 from mmbus.cli.main import main
+from mmbus.data.dataset import CLASSES, LABELS
+from mmbus.data.phantoms import phantom
 from mmbus.engine.provenance import provenance
 from mmbus.engine.settings import load_config
 from mmbus.errors import MmbusError
@@ -31,6 +34,14 @@ def test_it_predicts_offline_from_anywhere(data, tmp_path):
     assert (result.returncode, result.stderr) == (0, "")
     box = predictions(tmp_path / "out")[0]["lesions"][0]["box"]
     assert box == pytest.approx(record.boxes[0].tolist(), abs=12)
+
+
+def test_it_gives_the_expected_probabilities():
+    rng, predict = np.random.default_rng(0), mmbus.load()
+    benign, malignant, normal = (predict(phantom(label, rng)[0]) for label in LABELS)
+    assert (benign.label, malignant.label, normal.label) == (*CLASSES, "no lesion found")
+    assert (benign.p_malignant, malignant.p_malignant) == pytest.approx((0.11, 0.94), abs=0.05)
+    assert predict.threshold == pytest.approx(0.2337, abs=1e-4)
 
 
 def test_it_is_the_same_model_in_pytorch(data):
