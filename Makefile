@@ -25,7 +25,7 @@ benchmark: .venv/installed
 VERSIONS := $(COMPILED)/bin/pip list --format=freeze | grep -E '^(torch|torchvision|numpy|mmcv|mmcv-lite)=='
 test-compiled: | $(COMPILED)
 	$(VERSIONS) > $(COMPILED)/versions.txt
-	$(COMPILED)/bin/pip install -q -r requirements/beside-mmcv.txt pytest pytest-xdist
+	$(COMPILED)/bin/pip install -q -r requirements/beside-mmcv.txt pytest pytest-xdist xlwt
 	$(COMPILED)/bin/pip install -q --no-deps -e .
 	$(VERSIONS) | diff $(COMPILED)/versions.txt -
 	$(COMPILED)/bin/python -c "import mmcv._ext as ops; assert ops.__file__.endswith('.so')"
