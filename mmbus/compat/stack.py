@@ -37,6 +37,8 @@ with warnings.catch_warnings(), _collector_paused():
 
     from mmbus.compat.checkpoints import allow_mmengine_checkpoints
     from mmbus.compat.device import avoid_mps
+    from mmbus.compat.roi_align import accept_any_layout
 
 allow_mmengine_checkpoints()
 avoid_mps()
+accept_any_layout()

@@ -5,6 +5,7 @@ import mmcv.ops
 import pytest
 import torch
 import torchvision
+from mmcv.ops import RoIAlign
 from support import python
 
 from mmbus.compat import finder
@@ -81,3 +82,10 @@ def test_importing_mmbus_is_enough_where_pth_files_are_skipped():
     )
     result = python("-c", code)
     assert result.returncode == 0, result.stderr
+
+
+def test_roi_align_gives_the_same_for_channels_last_maps():
+    maps, rois = torch.rand(1, 4, 12, 12), torch.tensor([[0.0, 1, 2, 9, 10]])
+    pool = RoIAlign(3)
+    last = maps.contiguous(memory_format=torch.channels_last)
+    torch.testing.assert_close(pool(last, rois), pool(maps, rois))
