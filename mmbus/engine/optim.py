@@ -27,8 +27,16 @@ class Bf16OptimWrapper(OptimWrapper):
             yield
 
 
+class OwnKernel(torch.optim.Optimizer):
+    """A run may be resumed on a torch or a device that lacks the kernel with which it began."""
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        groups = [group | {"fused": _can_fuse()} for group in state_dict["param_groups"]]
+        super().load_state_dict(state_dict | {"param_groups": groups})
+
+
 @register("OPTIMIZERS")
-class FusedAdam(torch.optim.Adam):
+class FusedAdam(OwnKernel, torch.optim.Adam):
     """Adam in one pass over the weights, on the devices for which this torch has that kernel."""
 
     def __init__(self, params: Any, **kwargs: Any) -> None:
@@ -36,7 +44,7 @@ class FusedAdam(torch.optim.Adam):
 
 
 @register("OPTIMIZERS")
-class FusedAdamW(torch.optim.AdamW):
+class FusedAdamW(OwnKernel, torch.optim.AdamW):
     """The same for AdamW. MMEngine gives it a group per tensor, and equal groups are joined."""
 
     def __init__(self, params: Any, **kwargs: Any) -> None:
