@@ -31,7 +31,9 @@ def test_both_sides_of_every_family_do_the_same_work(family, folder, monkeypatch
     assert flops["test", "mmbus"] == pytest.approx(flops["test", "stock"], rel=0.05)
     # The detector's sparse RPN does a little other arithmetic than the stock one.
     assert flops["train", "mmbus"] == pytest.approx(flops["train", "stock"], rel=0.25)
-    assert 2 < flops["train", "mmbus"] / flops["test", "mmbus"] < 4  # the backward pass counts
+    with_backward = flops["train", "mmbus"] / flops["test", "mmbus"]
+    assert with_backward > 2
+    assert with_backward < 4 or torch.__version__ < (2, 6)  # 2.1 overcounts the U-Net's
 
 
 @pytest.mark.parametrize("family", ["dfaster", "ucapsnet"])

@@ -7,6 +7,7 @@ from mmbus.data.phantoms import phantom
 from mmbus.errors import MmbusError
 from mmbus.io.scans import read_frames
 
+PLAIN_TIFF = [cv2.IMWRITE_TIFF_COMPRESSION, 1]  # OpenCV 4 compresses colour floats with loss
 SCAN = cv2.normalize(phantom("benign", np.random.default_rng(0))[0], None, 0, 255, cv2.NORM_MINMAX)
 VALUES = SCAN.astype(float)
 BELOW_LABEL = slice(40, None)
@@ -28,7 +29,7 @@ def colour(pixels):
 
 
 def shown(path, pixels):
-    assert cv2.imwrite(str(path), pixels)
+    assert cv2.imwrite(str(path), pixels, PLAIN_TIFF if path.suffix == ".tif" else [])
     (scan,) = read_frames(path)
     return scan.pixels
 

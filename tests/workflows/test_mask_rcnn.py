@@ -28,7 +28,7 @@ TINY = {
     "model.train_cfg.rcnn.sampler.num": 24,
     "model.test_cfg.rpn": dict(nms_pre=30, max_per_img=15),
     "train_dataloader.num_workers": 0,
-    "train_cfg": dict(max_epochs=10, val_interval=10),
+    "train_cfg": dict(max_epochs=12, val_interval=12),
     "optim_wrapper.optimizer.lr": 4e-3,
     "param_scheduler.0.end": 5,
 }
