@@ -15,7 +15,7 @@ from scipy.special import expit, logit
 
 import mmbus.plugin
 from mmbus.data.dataset import Dataset, Record, is_dataset
-from mmbus.engine.hooks.calibration import calibrate
+from mmbus.engine.hooks.calibration import calibrate, calibrated_threshold
 from mmbus.engine.settings import load_config
 from mmbus.evaluation.calibration import fit
 from mmbus.export.exporter import ExportFlags, export
@@ -107,11 +107,9 @@ def held_out(
     model = Remembered(predictor.models[0], run / "evidence")
     predictor.models = [model]
     if fitted:
-        model.temperature, model.lesion_threshold = (
-            fitted["temperature"],
-            fitted["lesion_threshold"],
-        )
-        predictor.threshold = float(expit(logit(fitted["best_threshold"]) / model.temperature))
+        model.temperature = fitted["temperature"]
+        model.lesion_threshold = fitted["lesion_threshold"]
+        predictor.threshold = calibrated_threshold(fitted)
     items = find_items([data.root], fold)
     return {item.id: predictor.result(item, scan) for item in items for scan in item.scans()}
 

@@ -36,4 +36,9 @@ def calibrate(model: nn.Module, fitted: dict[str, float]) -> float | None:
     if "temperature" not in fitted:
         return None
     model.head.temperature *= fitted["temperature"]
+    return calibrated_threshold(fitted)
+
+
+def calibrated_threshold(fitted: dict[str, float]) -> float:
+    """The fitted threshold of malignancy, on the scale that the fitted temperature gives."""
     return float(expit(logit(fitted["best_threshold"]) / fitted["temperature"]))
