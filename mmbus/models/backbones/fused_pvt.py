@@ -1,5 +1,6 @@
 """PVT on fused attention. Tokens are (B, H, W, C), which is also a channels-last image."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -63,14 +64,22 @@ def _attend(layer: nn.Module, tokens: Tensor) -> Tensor:
     query = pointwise(tokens, query_weight, query_bias)
     key, value = pointwise(context, context_weight, context_bias).split(channels, dim=3)
 
-    mixed = F.scaled_dot_product_attention(
+    mixed = _mix(
         _split_heads(query, attention),
         _split_heads(key, attention),
         _split_heads(value, attention),
-        dropout_p=attention.dropout if layer.training else 0.0,
+        dropout=attention.dropout if layer.training else 0.0,
     )
     mixed = mixed.transpose(1, 2).reshape(tokens.shape)
     return layer.proj_drop(pointwise(mixed, attention.out_proj.weight, attention.out_proj.bias))
+
+
+def _mix(query: Tensor, key: Tensor, value: Tensor, dropout: float) -> Tensor:
+    """Scaled dot-product attention. On a CPU in bfloat16, plain products beat the fused kernel."""
+    if query.device.type != "cpu" or query.dtype != torch.bfloat16:
+        return F.scaled_dot_product_attention(query, key, value, dropout_p=dropout)
+    weights = (query @ (key.mT * key.shape[-1] ** -0.5)).softmax(dim=-1)
+    return F.dropout(weights, dropout) @ value
 
 
 def _split_heads(tokens: Tensor, attention: nn.MultiheadAttention) -> Tensor:
