@@ -63,6 +63,21 @@ def test_the_heads(batch, anchors, rois, fixed_sampling):
     torch.testing.assert_close(*results, atol=1e-5, rtol=1e-3)
 
 
+@pytest.mark.parametrize("min_size", [0, 20])
+def test_the_proposals_of_a_test(min_size):
+    options = {"model.test_cfg.rpn.min_bbox_size": min_size, "model.test_cfg.rpn.nms_pre": 1000}
+    samples = [detection_sample(*sample) for sample in BATCHES["lesions"]]
+    sizes = [(-(-SHAPE[0] // stride), SHAPE[1] // stride) for stride in (4, 8, 16, 32, 64)]
+    levels = [torch.randn(len(samples), 32, *size) for size in sizes]
+    with torch.no_grad():
+        results = [
+            [each.to_dict() for each in model.rpn_head.predict(levels, samples)]
+            for model in twins(load_config("dfaster_demo", options).model)
+        ]
+    assert all(len(each["bboxes"]) for each in results[0])
+    torch.testing.assert_close(*results, atol=1e-4, rtol=1e-4)
+
+
 def test_roi_align_at_every_level_and_past_the_borders():
     settings = load_config("dfaster_demo").model.roi_head.bbox_roi_extractor
     corners = torch.rand(200, 2) * 500 - 60
@@ -87,6 +102,15 @@ def test_pvt(training):
         sum(level.square().mean() for level in levels).backward()
         results.append((levels, gradients(model)))
     torch.testing.assert_close(*results, atol=1e-4, rtol=1e-3)
+
+
+def test_pvt_in_bfloat16_stays_near_float32():
+    model = build(ConfigDict(type="FusedPVT", embed_dims=8, num_layers=[1, 1, 1, 1])).eval()
+    images = torch.randn(2, 3, 72, 100)
+    with torch.autocast("cpu", torch.bfloat16):
+        rounded = [level.float() for level in model(images)]
+    for level, exact in zip(rounded, model(images), strict=True):
+        assert (level - exact).abs().mean() < 0.02 * exact.abs().mean()
 
 
 def test_sampling_is_uniform_within_its_quotas():

@@ -48,9 +48,27 @@ class SparseRPNHead(RPNHead):
         sizes = tuple(tuple(level.shape[2:]) for level in x)
         anchors = _anchors(self.prior_generator, sizes, x[0].device)
         losses = self._sampled_loss(x, sizes, torch.cat(anchors), batch_data_samples)
+        cfg = proposal_cfg or self.test_cfg
+        if not self._has_plain_proposals(cfg.nms):
+            raise MmbusError(
+                "SparseRPNHead trains with clipped proposals and plain NMS. Use type='RPNHead'."
+            )
         with torch.no_grad():
             shapes = [sample.img_shape for sample in batch_data_samples]
-            return losses, self._propose(x, anchors, shapes, proposal_cfg or self.test_cfg)
+            return losses, self._propose(x, anchors, shapes, cfg)
+
+    def predict(
+        self, x: Sequence[Tensor], batch_data_samples: list[Any], rescale: bool = False
+    ) -> list[InstanceData]:
+        plain = self.use_sigmoid_cls and self._has_plain_proposals(self.test_cfg.nms)
+        if rescale or not plain:
+            return super().predict(x, batch_data_samples, rescale)
+        sizes = tuple(tuple(level.shape[2:]) for level in x)
+        anchors = _anchors(self.prior_generator, sizes, x[0].device)
+        shapes = [sample.img_shape for sample in batch_data_samples]
+        return [
+            each[each.pop("usable")] for each in self._propose(x, anchors, shapes, self.test_cfg)
+        ]
 
     def _sampled_loss(
         self, x: Sequence[Tensor], sizes: Sizes, anchors: Tensor, batch: list[Any]
@@ -103,18 +121,14 @@ class SparseRPNHead(RPNHead):
         outputs = F.linear(hidden, conv.weight.flatten(1), conv.bias)
         return outputs.view(len(hidden), self.num_base_priors, -1)
 
-    def _require_plain_proposals(self, nms: dict[str, Any]) -> None:
+    def _has_plain_proposals(self, nms: dict[str, Any]) -> bool:
         other_nms = nms.get("type", "nms") != "nms" or nms.keys() - {"type", "iou_threshold"}
-        if other_nms or not self.bbox_coder.clip_border:
-            raise MmbusError(
-                "SparseRPNHead trains with clipped proposals and plain NMS. Use type='RPNHead'."
-            )
+        return self.bbox_coder.clip_border and not other_nms
 
     def _propose(
         self, x: Sequence[Tensor], anchors: list[Tensor], shapes: list[tuple[int, int]], cfg: Any
     ) -> list[InstanceData]:
         """Decode the best anchors of each level, and return each image's boxes after NMS."""
-        self._require_plain_proposals(cfg.nms)
         logits, deltas, best_anchors, levels = [], [], [], []
         for number, (features, level_anchors) in enumerate(zip(x, anchors, strict=True)):
             level_logits, level_deltas, index = self._best_of_level(features, cfg.nms_pre)
@@ -166,9 +180,9 @@ def _suppress(
     shorter_side = (boxes[:, 2:] - boxes[:, :2]).amin(dim=1)
     large_enough = shorter_side > cfg.get("min_bbox_size", -1)
     ranking = logits.masked_fill(~large_enough, -torch.inf)
-    # Each level is moved clear of the others, so that one call of NMS serves them all.
-    moved = boxes + levels[:, None] * (max(shape) + 1)
-    keep = torchvision.ops.nms(moved, ranking, cfg.nms.iou_threshold)[: cfg.max_per_img]
+    # One call for all levels on a GPU. On a CPU one for each, since the cost is quadratic.
+    keep = torchvision.ops.batched_nms(boxes, ranking, levels, cfg.nms.iou_threshold)
+    keep = keep[: cfg.max_per_img]
     return InstanceData(
         bboxes=boxes[keep],
         scores=logits[keep].sigmoid(),
