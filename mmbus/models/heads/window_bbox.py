@@ -5,6 +5,7 @@ from mmdet.models import Shared2FCBBoxHead
 from torch import Tensor
 from torch.nn import functional as F
 
+from mmbus.models.pointwise import pointwise
 from mmbus.registry import register
 
 
@@ -21,5 +22,5 @@ class WindowBBoxHead(Shared2FCBBoxHead):
             return super().forward(x)
         first, second = self.shared_fcs
         hidden = F.conv2d(x, first.weight.unflatten(1, x.shape[1:]), first.bias).flatten(1).relu()
-        hidden = second(hidden).relu()
+        hidden = pointwise(hidden[None, None], second.weight, second.bias)[0, 0].relu()
         return self.fc_cls(hidden), self.fc_reg(hidden)
