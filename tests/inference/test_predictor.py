@@ -1,9 +1,11 @@
 import itertools
+import multiprocessing
 import shutil
 
 import cv2
 import numpy as np
 import pytest
+import torch
 from mmdet.apis import inference_detector, init_detector
 from mmengine.registry import DefaultScope
 from mmseg.apis import inference_model, init_model
@@ -38,6 +40,24 @@ def test_a_path_an_array_the_test_loop_and_mmdets_api_agree(
     for given in (str(tmp_path / "colour.png"), cv2.cvtColor(colour, cv2.COLOR_RGB2BGR)):
         found = inference_detector(model, given).pred_instances.bboxes
         np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+def test_loading_draws_no_weights_that_the_checkpoint_replaces(pair):
+    before = torch.get_rng_state()
+    mmbus.load(pair[0] / "seg")
+    assert torch.equal(torch.get_rng_state(), before)
+
+
+def test_a_forked_process_predicts_with_its_parents_model(detector, data):
+    predict, scan = mmbus.load(detector), data.records[0].image
+    expected = boxes(predict(scan))
+    child = multiprocessing.get_context("fork").Process(
+        target=lambda: np.testing.assert_allclose(boxes(predict(scan)), expected, atol=1e-3),
+        daemon=True,
+    )
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
 
 
 def test_the_pair_is_one_model(pair, data):
