@@ -1,6 +1,8 @@
 """The ``mmbus`` command."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -50,6 +52,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     args = parser.parse_args(argv)
 
     silence_deprecations()
+    atexit.register(gc.freeze)  # the last search for garbage would take a second
     try:
         COMMANDS[args.command].run(args)
     except (MmbusError, ImportError, OSError) as error:

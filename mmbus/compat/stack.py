@@ -19,6 +19,9 @@ def _collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        if not gc.get_freeze_count():
+            gc.freeze()
+            gc.unfreeze()  # together, these move them to the oldest generation unsearched
         if was_enabled:
             gc.enable()
 
