@@ -15,10 +15,11 @@ from mmbus.errors import MmbusError
 from mmbus.evaluation.label_maps import own_threshold
 from mmbus.evaluation.names import Names
 from mmbus.findings.boxes import merge
-from mmbus.findings.predictions import MIN_SCORE, Prediction
+from mmbus.findings.predictions import Prediction
 from mmbus.io.yolo import YoloObject, class_names, read_objects
 from mmbus.prepare.labels import Labels
 
+MIN_SCORE = 0.25  # from which YOLO itself reports an object, by default
 _HOW_TO_NAME = (
     "Put classes.txt in the folder, with a line for each class from 0 up: benign, malignant, "
     "lesion for one without a diagnosis, or normal"
@@ -102,6 +103,7 @@ def _prediction(
         mask_reader=partial(union, masks, shape) if has_masks else None,
         candidates=[replace(box, mask=None) for box in boxes],
         lesion_score=max((place.score for place in places), default=0.0),
+        min_score=MIN_SCORE,
     )
 
 

@@ -117,6 +117,14 @@ def test_yolo_that_is_never_confident_has_a_sensitivity_of_0(data, tmp_path):
     assert metrics(data, tmp_path)[0]["sensitivity"] == 0
 
 
+def test_yolo_has_a_finding_from_its_own_default_confidence(data, tmp_path):
+    sure, unsure = data.part(0, "test")[:2]
+    (tmp_path / f"{sure.id}.txt").write_text("1 0.5 0.5 0.2 0.2 0.3")
+    (tmp_path / f"{unsure.id}.txt").write_text("1 0.5 0.5 0.2 0.2 0.2")
+    found = read_predictions(tmp_path, data).by_id
+    assert (found[sure.id].label, found[unsure.id].label) == ("malignant", "no lesion found")
+
+
 def test_yolo_with_one_class_calls_no_cancer_benign(data, tmp_path):
     (tmp_path / f"{data.part(0, 'test')[0].id}.txt").write_text("0 0.5 0.5 0.2 0.2 0.9")
     found, notes = metrics(data, tmp_path)
