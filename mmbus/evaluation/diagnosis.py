@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 import numpy as np
-from scipy.optimize import minimize_scalar
 from scipy.special import log_expit, logit
 
 from mmbus.data.dataset import CLASSES
@@ -90,6 +89,13 @@ class Diagnosis:
         gaps = weights @ (in_bin * errors[:, None])
         return np.abs(gaps).sum(axis=1)
 
+    def roc_curve(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the false and the true positive rates as the threshold falls, from 0 and 0."""
+        counts = _count_by_value(self.p, np.array([self.benign, self.malignant]))
+        called = np.pad(counts[:, ::-1], ((0, 0), (1, 0))).cumsum(axis=1)
+        false, true = ratio(called, called[:, -1:])
+        return false, true
+
     def best_threshold(self) -> float:
         """Return the threshold with the best balanced accuracy, and of those the nearest to 0.5."""
         detected = self.called != NONE
@@ -109,6 +115,8 @@ class Diagnosis:
 
         Platt's softened labels keep it finite when every scan is right.
         """
+        from scipy.optimize import minimize_scalar  # slow to import, and scoring seldom needs it
+
         used = self.counted & (self.called != NONE)
         log_odds = logit(self.p[used].clip(1e-6, 1 - 1e-6))
         malignant = self.malignant[used]

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from sklearn.metrics import roc_curve
 
 from mmbus.data.dataset import CLASSES
 from mmbus.data.labels import UNDIAGNOSED
@@ -132,8 +131,7 @@ def precision_recall(axes: Axes, task: Detection) -> None:
 def roc(axes: Axes, tasks: dict[Line, Diagnosis]) -> None:
     axes.plot([0, 1], [0, 1], ":", color=GREY)
     for line, task in tasks.items():
-        false, true, _ = roc_curve(task.malignant[task.counted], task.p[task.counted])
-        axes.plot(false, true, **line.style)
+        axes.plot(*task.roc_curve(), **line.style)
     _name_lines(axes, tasks)
     axes.set(xlim=_UNIT, ylim=_UNIT, title="ROC", xlabel="1 − specificity", ylabel="Sensitivity")
 

@@ -78,6 +78,32 @@ def test_ap_agrees_with_pycocotools(seed):
         assert ours == pytest.approx(pycocotools_ap(truth, found, **params))
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_ap_agrees_with_pycocotools_on_ties_and_crowds(seed):
+    """Boxes on a coarse grid share overlaps and scores, and one image has over 100 of them."""
+    rng = np.random.default_rng(seed)
+
+    def boxes(count):
+        corners = rng.integers(0, 4, (count, 2))
+        on_grid = np.hstack([corners, corners + rng.integers(6, 9, (count, 2))]).tolist()
+        return [Lesion(box, rng.integers(1, 6) / 5, "benign") for box in on_grid]
+
+    truth = [boxes(4) for _ in range(25)]
+    found = [boxes(130), *(boxes(rng.integers(8)) for _ in range(24))]
+    figures = plain(Detection(truth, found))
+    ours = [figures[name] for name in ("ap", "ap50", "ap75")]
+    assert ours == pytest.approx(pycocotools_ap(truth, found))
+
+
+def test_the_roc_curve_agrees_with_scikit_learn():
+    rng = np.random.default_rng(0)
+    labels, p = rng.choice([*CLASSES, "normal"], 50), rng.random(50).round(1)
+    lesion = labels != "normal"
+    expected = metrics.roc_curve(labels[lesion] == "malignant", p[lesion], drop_intermediate=False)
+    points = np.unique(np.transpose(Diagnosis(labels.tolist(), p.tolist()).roc_curve()), axis=0)
+    np.testing.assert_allclose(points, np.transpose(expected[:2]))
+
+
 def test_a_weight_counts_as_that_many_copies():
     rng = np.random.default_rng(0)
     truth, found = random_boxes(rng, 30)
