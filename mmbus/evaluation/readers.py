@@ -23,6 +23,7 @@ from mmbus.evaluation.yolo_labels import holds_labels, read_labels
 from mmbus.findings.predictions import MIN_SCORE, Prediction
 from mmbus.findings.serialiser import read_entry, read_lesion
 from mmbus.io.files import read_json
+from mmbus.io.threads import ahead
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,9 @@ def read_predictions(path: Path, dataset: Dataset, image_ids: str | None = None)
         elif isinstance(content, list):
             entries = list(_coco(content, dataset, image_ids))
         else:
-            entries = [_image(image, path.parent, names) for image in content["images"]]
+            entries = list(
+                ahead(_image, ((each, path.parent, names) for each in content["images"]))
+            )
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         fault = f"the field {error} is missing" if isinstance(error, KeyError) else error
         raise MmbusError(f"{path} is not valid as predictions: {fault}") from error

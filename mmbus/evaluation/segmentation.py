@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from mmbus.evaluation.bootstrap import Figures, means, ratio
+from mmbus.io.threads import ahead
 
 SURFACE_TOLERANCE = 5  # pixels
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
@@ -25,7 +26,7 @@ class Segmentation:
         pairs: Iterable[tuple[np.ndarray, np.ndarray]],
         pixel_mm: Sequence[float | None] = (),
     ) -> None:
-        columns = np.array([_compare(truth, found) for truth, found in pairs], float).T
+        columns = np.array(list(ahead(_compare, pairs)), float).T
         # Each image's pixels: in both masks, in the predicted one, in the reference, and in all.
         self.both, self.marked, self.true, self.pixels, self.hd95, self.surface_dice = columns
         self.size = len(self.true)

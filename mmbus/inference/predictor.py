@@ -2,14 +2,11 @@
 
 import os
 import threading
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
-import cv2
 import numpy as np
 from PIL import Image
 
@@ -31,9 +28,7 @@ from mmbus.inference.results import Result
 from mmbus.inference.user_boxes import parse_boxes
 from mmbus.io.images import to_bgr
 from mmbus.io.scans import Scan
-
-Done = TypeVar("Done")
-MAX_THREADS = 4
+from mmbus.io.threads import ahead
 
 
 class Model(Protocol):
@@ -179,19 +174,6 @@ def _area_for_box(areas: Sequence[Area], box: Sequence[float], scan: Scan) -> Ar
     """The user knows best: an area grows to hold their box, and one beside all gets the picture."""
     area = best_area(areas, box)
     return Area.around([area, box]) if area.overlap(box) else Area.whole(scan.pixels.shape)
-
-
-def ahead(work: Callable[..., Done], jobs: Iterable[tuple[Any, ...]]) -> Iterator[Done]:
-    """Like ``starmap``, on a few threads, while this one decodes the next jobs."""
-    threads = min(cv2.getNumberOfCPUs(), MAX_THREADS)
-    pending: deque[Future[Done]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for job in jobs:
-            pending.append(pool.submit(work, *job))
-            if len(pending) > threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
 
 
 def _open(run: str) -> Model:

@@ -53,7 +53,9 @@ class MaskImage:
     @cached_property
     def levels(self) -> list[int]:
         """The contrasts that occur, without the background's, from the lowest up."""
-        return np.unique(self.contrast[self.contrast > 0]).tolist()
+        values = self.contrast.ravel()
+        one_of_each_run = np.append(values[:-1][values[:-1] != values[1:]], values[-1:])
+        return np.unique(one_of_each_run[one_of_each_run > 0]).tolist()
 
     def lesions(self) -> np.ndarray:
         """Return all lesions as one mask."""

@@ -13,7 +13,7 @@ from mmbus.errors import MmbusError
 from mmbus.findings.predictions import NOTICE
 from mmbus.inference.inputs import Item, find_items
 from mmbus.inference.loops import follow
-from mmbus.inference.predictor import Predictor, ahead
+from mmbus.inference.predictor import Predictor
 from mmbus.inference.results import Result
 from mmbus.inference.user_boxes import parse_boxes, read_boxes
 from mmbus.inference.writers.folder import GALLERY, Outputs, writing
@@ -22,6 +22,7 @@ from mmbus.io.names import listed
 from mmbus.io.output_kinds import PREDICTIONS
 from mmbus.io.outputs import OutputFolder
 from mmbus.io.scans import Scan, stem
+from mmbus.io.threads import ahead
 
 
 @dataclass(frozen=True)
