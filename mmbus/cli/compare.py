@@ -20,6 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from mmbus.compat.allocator import keep_freed_memory
     from mmbus.workflows.comparing import CompareFlags, compare
 
+    keep_freed_memory()
     print(compare(args.data, args.predictions, args.out, fill(CompareFlags, args)))

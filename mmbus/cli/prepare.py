@@ -60,8 +60,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from mmbus.compat.allocator import keep_freed_memory
     from mmbus.prepare.build import PrepareFlags, prepare
     from mmbus.report.audit import describe, write_audit
 
+    keep_freed_memory()
     print(f"Reading {', '.join(map(str, args.sources))} and looking for duplicates ...", flush=True)
     print(describe(prepare(args.sources, args.out, fill(PrepareFlags, args), write_audit)))

@@ -20,8 +20,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from mmbus.compat.allocator import keep_freed_memory
     from mmbus.report.results import describe
     from mmbus.workflows.scoring import ScoreFlags, score
 
+    keep_freed_memory()
     score(args.data, args.predictions, args.out, fill(ScoreFlags, args))
     print(describe(args.out))

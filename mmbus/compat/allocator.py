@@ -11,8 +11,8 @@ _THREAD_HEAP = 64 * 2**20  # a thread's heap grows in pieces of this size
 def keep_freed_memory() -> None:
     """Keep freed blocks for reuse, for the rest of the process.
 
-    By default glibc hands each large tensor back to the kernel, and the next pass of a network
-    then pays a page fault for every 4 KiB of it. The kept memory fragments, so the peak can rise.
+    By default glibc hands each large array back to the kernel, and the next scan or batch then
+    pays a page fault for every 4 KiB of it. The kept memory fragments, so the peak can rise.
     """
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
