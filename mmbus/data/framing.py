@@ -14,14 +14,15 @@ def grey_square(bgr: np.ndarray, size: int) -> np.ndarray:
 
 
 def lesion_input(
-    image: np.ndarray, mask: np.ndarray, kind: str, size: int, margin: float
+    image: np.ndarray | None, mask: np.ndarray, kind: str, size: int, margin: float
 ) -> np.ndarray:
     """Return stage 2's (size, size, 3) input, for a uint8 mask. ``LesionInput`` has the options."""
     if kind == "mask":
         image = mask * 255
-    elif kind == "masked":
+    assert image is not None
+    if kind == "masked":
         image = image * mask[..., None]
-    elif mask.any():
+    elif kind == "crop" and mask.any():
         x1, y1, x2, y2 = lesion_box(mask)
         pad = round(margin * max(x2 - x1, y2 - y1))
         image = image[max(y1 - pad, 0) : y2 + pad, max(x1 - pad, 0) : x2 + pad]

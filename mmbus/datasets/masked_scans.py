@@ -2,12 +2,14 @@
 
 from typing import Any
 
+from mmcv.transforms import LoadImageFromFile
 from mmengine.logging import print_log
 
 from mmbus.data.dataset import CLASSES, Record
 from mmbus.datasets.locate import open_dataset
 from mmbus.datasets.scans import ScanDataset
 from mmbus.datasets.stage_masks import REFERENCE, StageMasks, default_folder
+from mmbus.datasets.transforms.lesions import LesionInput, LoadLesionMask
 from mmbus.errors import MmbusError
 from mmbus.registry import register
 
@@ -29,12 +31,15 @@ class MaskedScanDataset(ScanDataset):
     def __init__(self, masks: str | None = None, **kwargs: Any) -> None:
         self.masks = masks
         super().__init__(normals=False, **kwargs)
+        if _uses_only_the_mask(self.pipeline.transforms):
+            del self.pipeline.transforms[0]
 
     def needs_diagnoses(self) -> bool:
         return True
 
     def describe(self, record: Record) -> dict[str, Any]:
-        return super().describe(record) | {"gt_label": CLASSES.index(record.label)}
+        label, shape = CLASSES.index(record.label), (record.height, record.width)
+        return super().describe(record) | {"gt_label": label, "ori_shape": shape}
 
     def describe_all(self, records: list[Record]) -> list[dict[str, Any]]:
         if self.masks == REFERENCE:
@@ -64,3 +69,9 @@ class MaskedScanDataset(ScanDataset):
             self.describe(record) | {"mask_paths": [masks.path(record)]}
             for record in (found if self.part == "train" else records)
         ]
+
+
+def _uses_only_the_mask(steps: list[Any]) -> bool:
+    """Whether a pipeline decodes the scan only to replace it. That would be most of its time."""
+    kinds = [type(step) for step in steps[:3]]
+    return kinds == [LoadImageFromFile, LoadLesionMask, LesionInput] and steps[2].kind == "mask"

@@ -1,9 +1,18 @@
 import numpy as np
 import pytest
+from mmcv.transforms import LoadImageFromFile
+from mmengine.dataset import Compose
 from support import square
 
 from mmbus.data.phantoms import write_phantoms
-from mmbus.datasets import Cached, GaussianNoise, LesionInput, LoadLesionMask, ScanDataset
+from mmbus.datasets import (
+    Cached,
+    GaussianNoise,
+    LesionInput,
+    LoadLesionMask,
+    MaskedScanDataset,
+    ScanDataset,
+)
 from mmbus.errors import MmbusError
 from mmbus.io.images import write_png
 from mmbus.prepare.build import prepare
@@ -84,3 +93,14 @@ def test_the_cache_is_bounded_and_hands_out_copies():
         assert image == 0
         image += 1
     assert calls == ["a", "b", "b"]
+
+
+@pytest.mark.parametrize("kind", ["mask", "masked"])
+def test_stage_2_decodes_the_scan_only_if_its_input_shows_it(data, kind):
+    steps = [LoadImageFromFile(), LoadLesionMask(), LesionInput(kind, 32)]
+    dataset = MaskedScanDataset(
+        "reference", data_root=str(data.root), fold=0, part="test", pipeline=steps
+    )
+    assert len(dataset.pipeline.transforms) == (2 if kind == "mask" else 3)
+    expected = Compose(steps)(dataset.get_data_info(0))
+    assert expected["img"].any() and np.array_equal(dataset[0]["img"], expected["img"])

@@ -53,6 +53,6 @@ class LesionInput(BaseTransform):
 
     def transform(self, results: dict[str, Any]) -> dict[str, Any]:
         mask = results.pop("gt_seg_map")
-        image = lesion_input(results["img"], mask, self.kind, self.size, self.margin)
+        image = lesion_input(results.get("img"), mask, self.kind, self.size, self.margin)
         shape, found = image.shape[:2], bool(mask.any())
         return results | {"img": image, "img_shape": shape, "lesion_found": found, "seg_fields": []}
