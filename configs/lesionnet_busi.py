@@ -44,8 +44,6 @@ train_pipeline = [
 test_pipeline = [dict(type="LoadImageFromFile"), dict(type="mmseg.GreySquare", size=size), pack]
 train_dataloader = dict(
     batch_size=8,
-    num_workers=0,
-    persistent_workers=False,
     drop_last=True,
     dataset=dict(type="SegScanDataset", pipeline=train_pipeline),
 )

@@ -2,6 +2,8 @@
 _base_ = "lesionnet_busi.py"
 
 train_dataloader = dict(
+    num_workers=0,  # as the shipped weights trained: workers would draw other random numbers
+    persistent_workers=False,
     sampler=dict(type="BalancedSampler", by=["site", "label"], strength=0.5),
     dataset=dict(part="train+val+test"),
 )

@@ -18,7 +18,9 @@ train_pipeline = [
     _base_.pack,
 ]
 test_pipeline = [dict(type="LoadImageFromFile"), square, _base_.pack]
-train_dataloader = dict(batch_size=4, dataset=dict(pipeline=train_pipeline))
+train_dataloader = dict(
+    batch_size=4, num_workers=0, persistent_workers=False, dataset=dict(pipeline=train_pipeline)
+)
 val_dataloader = test_dataloader = dict(dataset=dict(pipeline=test_pipeline))
 
 train_cfg = dict(max_epochs=25)
