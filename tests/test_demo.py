@@ -15,6 +15,7 @@ def test_the_demo_learns_without_data_or_network(tmp_path):
     assert (result.returncode, result.stderr) == (0, "")
     assert "Phantoms are not patients" in result.stdout
     assert len(list(tmp_path.glob("work_dirs/demo/*/predictions/overlays/*"))) == 20
+    assert len(list(tmp_path.glob("work_dirs/demo/*/shipped/overlays/*"))) == 20
     detection, diagnosis = sorted(tmp_path.glob("work_dirs/demo/*/*/test/*"))
     assert figures(detection)["ap50"] > 0.5
     assert figures(diagnosis)["dice"] > 0.7 and figures(diagnosis)["auc"] > 0.8

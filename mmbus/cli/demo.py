@@ -1,4 +1,4 @@
-"""Train and test small models on generated phantoms. Needs no data and no network."""
+"""Run the shipped model, and train small ones, on generated phantoms. Needs no network."""
 
 import argparse
 from pathlib import Path

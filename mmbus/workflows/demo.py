@@ -8,6 +8,7 @@ from mmbus.data.phantoms import write_phantoms
 from mmbus.engine.settings import load_config
 from mmbus.errors import MmbusError
 from mmbus.export.exporter import ExportFlags, export
+from mmbus.inference.writers.folder import GALLERY
 from mmbus.prepare.build import prepare
 from mmbus.report import audit
 from mmbus.report.results import describe
@@ -25,25 +26,29 @@ def demo(out: Path | None = None) -> None:
     if any(out.glob("*")):
         raise MmbusError(f"{out} is not empty. Choose another --out.")
 
-    print("1/4 Generating and preparing phantom scans", flush=True)
+    print("1/5 Generating and preparing phantom scans", flush=True)
     write_phantoms(out / "scans", PHANTOMS)
     print(audit.describe(prepare(out / "scans", out / "phantoms", draw=audit.write_audit)))
 
-    print("\n2/4 Training and testing a small D-Faster R-CNN", flush=True)
+    print("\n2/5 Predicting with the shipped LesionNet, which learnt from real scans", flush=True)
+    predict([out / "phantoms"], out / "shipped", PredictFlags(fold=0))
+
+    print("\n3/5 Training and testing a small D-Faster R-CNN", flush=True)
     drawn = testing.TestFlags(show_dir="pictures")
     run = train(load_config("dfaster_demo"), TrainFlags(out / "phantoms", work_dir=out / "dfaster"))
     detection = testing.test(load_config("dfaster_demo"), run, drawn)
 
-    print("\n3/4 Training and testing a small UCapsNet", flush=True)
+    print("\n4/5 Training and testing a small UCapsNet", flush=True)
     cfg = load_config("ucapsnet_demo")
     run, _ = train_pipeline(cfg, TrainFlags(out / "phantoms", work_dir=out / "ucapsnet"))
     diagnosis = testing.test(assemble(cfg), run, drawn)
 
-    print("\n4/4 Exporting that UCapsNet to ONNX, and predicting with it", flush=True)
+    print("\n5/5 Exporting that UCapsNet to ONNX, and predicting with it", flush=True)
     export(run, out / "onnx", ExportFlags())
     predict([out / "phantoms"], out / "predictions", PredictFlags([str(out / "onnx")], fold=0))
 
     for name, folder in (("D-Faster R-CNN", detection), ("UCapsNet", diagnosis)):
         print(f"\n{name}, on held-out phantoms:\n{describe(folder)}")
         print(f"Pictures are in {folder / 'pictures'}")
+    print(f"\nThe shipped model's findings are in {out / 'shipped' / GALLERY}")
     print(f"\n{CAUTION}")
