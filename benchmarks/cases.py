@@ -3,14 +3,13 @@
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 import torch
+from inputs import write_scans
 from mmengine.config import Config
 
 import mmbus.plugin  # noqa: F401
 from mmbus.data.dataset import CLASSES, Dataset
-from mmbus.data.phantoms import phantom
 from mmbus.engine.settings import choose_data, load_config, walk
 from mmbus.io.images import write_png
 from mmbus.models.scan_model import ScanModel
@@ -20,18 +19,12 @@ from mmbus.prepare.build import prepare
 from mmbus.workflows.ucapsnet import assemble
 
 CONFIGS = {"dfaster": "dfaster_busi", "unet": "ucapsnet_seg_busi", "capsule": "ucapsnet_cls_busi"}
-BUSI_SIZE = (600, 500)
 STOCK_HOOKS = ("timer", "logger", "param_scheduler", "sampler_seed")
 
 
 def make_data(folder: Path, count: int) -> None:
     """Prepare phantoms of BUSI's usual size, and write them again as the stock data sets want."""
-    rng = np.random.default_rng(0)
-    for number in range(count):
-        label = CLASSES[number % 2]
-        scan, mask = (cv2.resize(x.astype(np.uint8), BUSI_SIZE) for x in phantom(label, rng))
-        write_png(folder / f"scans/{label}/{number}.png", scan)
-        write_png(folder / f"scans/{label}/{number}_mask.png", mask)
+    write_scans(folder / "scans", count)
     dataset = prepare(folder / "scans", folder / "data")
     for part in ("train", "test"):
         records = dataset.part(0, part)

@@ -6,15 +6,19 @@ import time
 from pathlib import Path
 from typing import Any
 
+import cv2
 import torch
-from cases import own_config, stock_config
+from cases import CONFIGS, own_config, stock_config
 from counts import head_work
 from mmengine.hooks import Hook
+from mmengine.registry import DefaultScope
+from mmengine.runner import Runner
 from torch.nn import functional as F
 from torch.utils.flop_counter import FlopCounterMode
 
 import mmbus.plugin  # noqa: F401
 from mmbus.engine.runs import stock_runner
+from mmbus.engine.settings import choose_data, load_config
 from mmbus.workflows.training import use_mixed_precision
 
 GPU = torch.cuda.is_available()
@@ -101,6 +105,24 @@ def _load(runner: Any, family: str) -> dict[str, float]:
         work = head_work(runner.model, **runner.model.data_preprocessor(first, True))
         result |= {"operations": work.operations, "synchronisations": work.synchronisations}
     return result
+
+
+def loader_rates(folder: Path) -> dict[str, float]:
+    """Return the samples a second that each headline config's training loader gives on one core."""
+    torch.set_num_threads(1)
+    cv2.setNumThreads(0)
+    rates = {}
+    for name in (*CONFIGS.values(), "lesionnet_busi"):
+        cfg = load_config(name, {"masks": "reference", "log_level": "ERROR"})
+        choose_data(cfg, folder / "data", 0)
+        cfg.train_dataloader.update(num_workers=0, persistent_workers=False)
+        with DefaultScope.overwrite_default_scope(cfg.default_scope):
+            loader = Runner.build_dataloader(cfg.train_dataloader)
+        list(loader)  # the first pass fills any cache
+        start = now()
+        samples = sum(len(batch["data_samples"]) for batch in loader)
+        rates[name] = samples / (now() - start)
+    return rates
 
 
 def machine() -> dict[str, Any]:

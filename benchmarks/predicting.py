@@ -7,9 +7,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import mmbus
+import commands
+import cv2
+import numpy as np
 
-SCANS = 16
+import mmbus
+from mmbus.io.images import read_scan
+
+SCANS, FRAMES = 16, 100
 # The name of each route's model. "mmbus" is the fastest.
 ROUTES = {"stock": "", "mmbus PyTorch": ".pth", "mmbus ONNX": "_onnx", "mmbus": "_int8"}
 PROPOSALS = 150
@@ -60,6 +65,23 @@ def measure(family: str, route: str, folder: Path) -> dict[str, float]:
     return {
         "one": _seconds(lambda: [predict([file]) for file in files[:4]]) / 4,
         "seconds": _seconds(lambda: predict(files)) / len(files),
+    }
+
+
+def measure_shipped(folder: Path) -> dict[str, float]:
+    """Time the shipped model on stills, and on the frames of an MP4 loop of 800 × 600."""
+    from sweeps import write_mp4
+
+    predict, files = mmbus.load(), _files(folder)
+    scan = cv2.resize(read_scan(Path(files[0])), (800, 600))
+    write_mp4(folder / "loop.mp4", [np.roll(scan, shift, axis=1) for shift in range(FRAMES)])
+    one_scan = f"predict {Path(files[0]).relative_to(folder)} --out shipped"
+    predict(files[:2])
+    return {
+        "one": _seconds(lambda: [predict(file) for file in files]) / len(files),
+        "seconds": _seconds(lambda: predict(files)) / len(files),
+        "frame": _seconds(lambda: predict.loop(folder / "loop.mp4")) / FRAMES,
+        "command": commands.measure(one_scan, folder)["seconds"],
     }
 
 

@@ -1,4 +1,5 @@
 import cases
+import commands
 import measure
 import predicting
 import pytest
@@ -6,6 +7,7 @@ import torch
 from counts import head_work
 from support import build, detection_sample
 
+from mmbus.cli.main import COMMANDS
 from mmbus.engine.settings import load_config
 from mmbus.export import agreement
 from mmbus.models.stock import to_stock
@@ -56,6 +58,11 @@ def test_prediction_can_be_measured_on_both_sides(family, folder, monkeypatch):
         assert predicting.measure(family, route, folder) == {"one": 1 / 4, "seconds": 1 / 4}
         singly, together = outputs[-2:]
         assert len(singly) == len(together) == 4
+
+
+def test_every_command_is_timed():
+    timed = {words.split()[0] for words in commands.COMMANDS.values()}
+    assert timed | {"demo"} == COMMANDS.keys()
 
 
 def test_the_heads_seldom_wait_for_the_device():
