@@ -180,8 +180,11 @@ def _suppress(
     shorter_side = (boxes[:, 2:] - boxes[:, :2]).amin(dim=1)
     large_enough = shorter_side > cfg.get("min_bbox_size", -1)
     ranking = logits.masked_fill(~large_enough, -torch.inf)
-    # One call for all levels on a GPU. On a CPU one for each, since the cost is quadratic.
-    keep = torchvision.ops.batched_nms(boxes, ranking, levels, cfg.nms.iou_threshold)
+    if boxes.device.type == "cpu":  # many boxes go level by level, since the cost is quadratic
+        keep = torchvision.ops.batched_nms(boxes, ranking, levels, cfg.nms.iou_threshold)
+    else:  # each level is moved clear of the others, so that one call serves them all
+        moved = boxes + levels[:, None] * (max(shape) + 1)
+        keep = torchvision.ops.nms(moved, ranking, cfg.nms.iou_threshold)
     keep = keep[: cfg.max_per_img]
     return InstanceData(
         bboxes=boxes[keep],
