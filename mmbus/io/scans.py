@@ -32,7 +32,7 @@ def read_frames(path: Path) -> Iterator[Scan]:
     if not any_shown:
         raise MmbusError(f"Cannot read {path}: its picture is blank")
     if blank:
-        _logger.warning("Blank frames of %s are passed over: %s", path, ", ".join(blank))
+        _logger.warning("Blank frames of %s are skipped: %s", path, ", ".join(blank))
 
 
 def _decode(path: Path) -> Iterator[Scan]:

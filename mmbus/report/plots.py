@@ -96,7 +96,7 @@ def missed_cancers(axes: Axes, tasks: dict[Line, Marking]) -> None:
         axes.plot(x, y, "o", color=line.style["color"])
     axes.set(xlim=(-2, 102), ylim=(-2, 102))
     axes.set_title("As the lesion threshold moves (dot: as used)")
-    axes.set(xlabel="Normal scans marked (%)", ylabel="Cancers unmarked (%)")
+    axes.set(xlabel="Normal scans with a false positive (%)", ylabel="Missed cancers (%)")
     _name_lines(axes, tasks)
 
 

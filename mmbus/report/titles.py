@@ -8,9 +8,9 @@ from mmbus.evaluation.bootstrap import Estimate
 
 SECTIONS = {
     "Marking": {
-        "cancers_unmarked": "Cancers unmarked",
-        "normals_marked": "Normal scans marked",
-        "lesions_unmarked": "Lesion scans unmarked",
+        "cancers_unmarked": "Missed cancers",
+        "normals_marked": "False-positive scans",
+        "lesions_unmarked": "Missed lesion scans",
     },
     "Detection": {
         **{

@@ -49,7 +49,7 @@ def predict(inputs: Sequence[Path], out: Path, flags: PredictFlags) -> None:
     found = find_items(inputs, flags.fold, flags.part, flags.pixel_mm, skipped)
     items = list({Path(str(item.content)).absolute(): item for item in found}.values())
     if skipped:
-        print(f"Passed over, as masks or not images ({len(skipped)}): {listed(skipped)}")
+        print(f"Skipped, as masks or not images ({len(skipped)}): {listed(skipped)}")
     if not items:
         raise MmbusError(f"There are no scans in {listed(inputs)}.")
     if "dicom" in flags.save:

@@ -178,7 +178,7 @@ def test_ybr_partial_has_its_colours(tmp_path):
 def test_a_blank_frame_is_named_and_the_loop_is_kept(tmp_path, caplog):
     write_dicom(tmp_path / "a.dcm", [GREY * 0, GREY, GREY * 0, GREY])
     assert [scan.frame for scan in read_frames(tmp_path / "a.dcm")] == [1, 3]
-    assert "passed over: 0, 2" in caplog.text
+    assert "skipped: 0, 2" in caplog.text
     write_dicom(tmp_path / "b.dcm", [GREY * 0] * 2)
     with pytest.raises(MmbusError, match=r"b\.dcm: its picture is blank"):
         list(read_frames(tmp_path / "b.dcm"))

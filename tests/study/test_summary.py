@@ -55,11 +55,11 @@ def test_a_study_split_by_site_gives_the_leave_one_hospital_out_table(study, cap
 
     for name in ("sites", "external_sites"):
         table = pd.read_csv(study.out / f"tables/{name}.csv", index_col=["Site", "Model"])
-        assert list(table)[:3] == ["Scans", "Cancers unmarked", "Normal scans marked"]
+        assert list(table)[:3] == ["Scans", "Missed cancers", "False-positive scans"]
         poor = table.xs("poor", level="Model")
         assert list(poor.index) == SITES and set(poor["Scans"]) == {9}
         assert [cell.split()[0] for cell in poor["Sensitivity"]] == ["100.0", "50.0", "100.0"]
-    assert list(pd.read_csv(study.out / "tables/pooled.csv"))[2] == "Cancers unmarked"
+    assert list(pd.read_csv(study.out / "tables/pooled.csv"))[2] == "Missed cancers"
     assert len(pd.read_csv(study.out / "tables/strata.csv")) == 3 * 2
     _, poor = read_json(study.out / "study.json")["rows"]
     assert [run["site"] for run in poor["runs"]] == SITES * 2

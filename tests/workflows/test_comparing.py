@@ -65,9 +65,9 @@ def test_metrics_are_those_of_score_with_differences_and_corrected_p_values(repo
 
 def test_the_tables_lead_with_missed_cancers_and_mark_the_best(report):
     table = pd.read_csv(report / "tables/metrics.csv", index_col="Model")
-    assert list(table) == ["Cancers unmarked", "Normal scans marked", "Dice", "HD95 (px)", "AUC"]
+    assert list(table) == ["Missed cancers", "False-positive scans", "Dice", "HD95 (px)", "AUC"]
     assert table["AUC"]["unet"] == "not measured"
-    assert pd.read_csv(report / "tables/significance.csv")["Metric"][0] == "Cancers unmarked"
+    assert pd.read_csv(report / "tables/significance.csv")["Metric"][0] == "Missed cancers"
     assert "Specificity" in pd.read_csv(report / "tables/strata.csv")
     lines = (report / "tables/metrics.tex").read_text().splitlines()
     assert [line.count(r"\textbf") for line in lines[4:8]] == [5, 1, 2, 1]

@@ -80,7 +80,7 @@ def test_a_detectors_missed_cancers_head_the_report_beside_its_marked_normals(
     result = scored(tmp_path / "theirs.json")
     assert (result["cancers_unmarked"], result["normals_marked"]) == (5 / 20, 1 / 10)
     assert re.search(
-        r"Cancers unmarked +25.0 .*\nNormal scans marked +10.0", describe(tmp_path / "out")
+        r"Missed cancers +25.0 .*\nFalse-positive scans +10.0", describe(tmp_path / "out")
     )
     cases = pd.read_csv(tmp_path / "out/cases.csv")
     assert set(cases["lesion_score"]) == {0, 0.3, 0.6, 0.9}

@@ -46,7 +46,7 @@ def test_sites_are_scored_apart_and_in_millimetres_where_they_are_known(tmp_path
     assert read_json(out / "metrics.json")["metrics"]["hd95_mm"]["value"] is None
     assert list(strata(out, "lesion size")) == ["4.0 to 4.0 mm", "16 to 16 px"]
     columns = list(pd.read_csv(out / "tables/strata.csv"))
-    assert columns[3:5] == ["Cancers unmarked", "Normal scans marked"]
+    assert columns[3:5] == ["Missed cancers", "False-positive scans"]
     assert columns[-2:] == ["Sensitivity", "Specificity"]
     assert "\nOslo " in describe(out) and "\nRome " in describe(out)
 
