@@ -90,7 +90,7 @@ class Ranking:
 
     def _within(self, weights: np.ndarray) -> "Ranking":
         """Leave out the images that never count, so that a small stratum is quick to score."""
-        kept = weights.any(axis=0)[self.image]
+        kept = np.asarray(weights.any(axis=0))[self.image]
         return Ranking(self.image[kept], self.score[kept], self.hit[:, kept], self.lesions)
 
 
