@@ -69,11 +69,10 @@ def test_the_proposals_of_a_test(min_size):
     samples = [detection_sample(*sample) for sample in BATCHES["lesions"]]
     sizes = [(-(-SHAPE[0] // stride), SHAPE[1] // stride) for stride in (4, 8, 16, 32, 64)]
     levels = [torch.randn(len(samples), 32, *size) for size in sizes]
-    with torch.no_grad():
-        results = [
-            [each.to_dict() for each in model.rpn_head.predict(levels, samples)]
-            for model in twins(load_config("dfaster_demo", options).model)
-        ]
+    results = [  # with gradients on, as when multiply-adds are counted
+        [each.to_dict() for each in model.rpn_head.predict(levels, samples)]
+        for model in twins(load_config("dfaster_demo", options).model)
+    ]
     assert all(len(each["bboxes"]) for each in results[0])
     torch.testing.assert_close(*results, atol=1e-4, rtol=1e-4)
 

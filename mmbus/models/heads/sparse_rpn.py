@@ -53,9 +53,8 @@ class SparseRPNHead(RPNHead):
             raise MmbusError(
                 "SparseRPNHead trains with clipped proposals and plain NMS. Use type='RPNHead'."
             )
-        with torch.no_grad():
-            shapes = [sample.img_shape for sample in batch_data_samples]
-            return losses, self._propose(x, anchors, shapes, cfg)
+        shapes = [sample.img_shape for sample in batch_data_samples]
+        return losses, self._propose(x, anchors, shapes, cfg)
 
     def predict(
         self, x: Sequence[Tensor], batch_data_samples: list[Any], rescale: bool = False
@@ -125,6 +124,7 @@ class SparseRPNHead(RPNHead):
         other_nms = nms.get("type", "nms") != "nms" or nms.keys() - {"type", "iou_threshold"}
         return self.bbox_coder.clip_border and not other_nms
 
+    @torch.no_grad()
     def _propose(
         self, x: Sequence[Tensor], anchors: list[Tensor], shapes: list[tuple[int, int]], cfg: Any
     ) -> list[InstanceData]:
