@@ -27,6 +27,17 @@ def test_afpn_takes_any_number_of_levels_of_odd_sizes_in_any_host(scope, levels)
     assert [out.shape for out in outputs] == [(2, 4, *x.shape[2:]) for x in inputs]
 
 
+@pytest.mark.parametrize("zero_init", [False, True])
+def test_afpn_can_start_as_if_it_had_no_residual_blocks(zero_init):
+    settings = dict(type="AFPN", in_channels=[8, 8], out_channels=4, num_outs=2)
+    deep = build(dict(settings, zero_init_residual=zero_init))
+    deep.init_weights()
+    shallow = build(dict(settings, num_blocks=0))
+    shallow.load_state_dict(deep.state_dict(), strict=False)
+    inputs = pyramid([8, 8], 16, 16)
+    assert torch.allclose(deep(inputs)[0], shallow(inputs)[0]) == zero_init
+
+
 @pytest.mark.parametrize("pooled", [False, True])
 def test_fusion_weights_sum_to_one(pooled):
     fusion = AdaptiveFusion([4, 4], target=0, num_blocks=0, pooled=pooled)

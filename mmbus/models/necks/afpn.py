@@ -80,6 +80,7 @@ class AFPN(BaseModule):
         widths: The inner width of each level. By default an eighth of the input's, at least 32.
         num_blocks: Residual blocks after each fusion.
         pooled_weights: One fusion weight per level and image, instead of per pixel.
+        zero_init_residual: Start each residual block as the identity, as mmdet's ResNet can.
     """
 
     def __init__(
@@ -91,6 +92,7 @@ class AFPN(BaseModule):
         num_blocks: int = 4,
         pooled_weights: bool = False,
         init_cfg: dict[str, Any] | None = None,
+        zero_init_residual: bool = False,
     ) -> None:
         super().__init__(init_cfg)
         widths = widths or [max(32, channels // 8) for channels in in_channels]
@@ -104,6 +106,9 @@ class AFPN(BaseModule):
             ]
             self.stages.append(nn.ModuleList(fusions))
         self.expand = nn.ModuleList(nn.Conv2d(width, out_channels, 1) for width in widths)
+        for module in self.modules():
+            if zero_init_residual and isinstance(module, BasicBlock):
+                nn.init.zeros_(module.norm2.weight)
 
     def forward(self, inputs: Sequence[Tensor]) -> tuple[Tensor, ...]:
         levels = [reduce(x) for reduce, x in zip(self.reduce, inputs, strict=True)]
