@@ -235,9 +235,9 @@ def _curve_plots(run: Path) -> dict[str, str]:
 def describe_threshold(scoring: Scoring, predictions: Sequence[Prediction]) -> str:
     used = sorted({each.threshold for each in predictions if each.threshold is not None})
     if not used:
-        return "Malignant is called from 0.5 up: the predictions name no threshold."
+        return "The threshold of malignancy is 0.5, since the predictions name none."
     values = ", ".join(f"{value:.3f}" for value in used[:5])
-    return f"Malignant is called from {values} up, {scoring.threshold_source}."
+    return f"The threshold of malignancy is {values}, {scoring.threshold_source}."
 
 
 def _examples(scorer: Scorer, cases: pd.DataFrame) -> dict[str, list[tuple[str, np.ndarray]]]:

@@ -156,7 +156,7 @@ def _with_threshold(
     if threshold is not None:
         scoring.threshold_source = "as given by --threshold"
     elif any(each.diagnoses for each in chosen):
-        scoring.threshold_source = "as the predictions give it"
+        scoring.threshold_source = "as stored with the predictions"
     elif scoring.fold is not None and scoring.part == "test":
         part = [r for r in scoring.dataset.part(scoring.fold, "val") if r.label in CLASSES]
         if all(record.id in found.by_id for record in part):
