@@ -51,7 +51,7 @@ class MaskedScanDataset(ScanDataset):
         seen = [record for record in records if not masks.is_held_out(record)]
         if seen and self.part != "train":
             raise MmbusError(
-                f"{len(seen)} {self.part} masks in {masks.folder}, such as {seen[0].id}'s, come "
+                f"{len(seen)} of the masks in {masks.folder}, such as {seen[0].id}'s, come "
                 "from a model that trained on the scan or its duplicate. "
                 "Use stage 1 of the same fold."
             )
